@@ -1,0 +1,3 @@
+//! The `stagefit` command.
+
+fn main() {}

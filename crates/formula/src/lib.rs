@@ -1,0 +1,1 @@
+//! Turns a formula into a model.

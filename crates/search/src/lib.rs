@@ -1,0 +1,5 @@
+//! Staged model fitting and cross-validated selection.
+
+mod cancel;
+
+pub use cancel::Cancel;

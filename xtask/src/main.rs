@@ -1,0 +1,3 @@
+//! Workspace commands.
+
+fn main() {}
