@@ -1,1 +1,7 @@
 //! Scores a model against data.
+
+mod aligned;
+mod backend;
+
+pub use aligned::AlignedVec;
+pub use backend::{Backend, UnknownBackend, Vectorized};
