@@ -1,1 +1,3 @@
 //! Turns a formula into a model.
+
+mod math;
