@@ -1,5 +1,6 @@
 //! Staged model fitting and cross-validated selection.
 
 mod cancel;
+pub mod select;
 
 pub use cancel::Cancel;

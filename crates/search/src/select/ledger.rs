@@ -171,8 +171,12 @@ impl Ledger {
 
     /// A task's loss on a scale that does not depend on the size of its fold.
     pub fn rate(&self, task: Task) -> f64 {
-        let rows = if self.combine == Combine::AverageScores { 1 } else { self.sizes[task.fold] };
-        self.losses[self.cell(task)] / rows as f64
+        self.losses[self.cell(task)] / self.rows_summed(task.fold)
+    }
+
+    /// The least that a rate on `fold` can be.
+    pub fn floor_rate(&self, fold: usize) -> f64 {
+        self.floor / self.rows_summed(fold)
     }
 
     /// A fold's part in the mean of a setting's rates. The parts add up to 1.
@@ -284,6 +288,10 @@ impl Ledger {
 
     fn cell(&self, task: Task) -> usize {
         task.setting * self.folds() + task.fold
+    }
+
+    fn rows_summed(&self, fold: usize) -> f64 {
+        if self.combine == Combine::AverageScores { 1.0 } else { self.sizes[fold] as f64 }
     }
 
     fn losses_of(&self, setting: usize) -> &[f64] {

@@ -10,7 +10,8 @@ pub struct FullGrid {
 
 impl Schedule for FullGrid {
     fn next(&mut self, ledger: &Ledger) -> Option<Task> {
-        self.setting = (self.setting..ledger.settings()).find(|&setting| ledger.is_open(setting))?;
+        self.setting =
+            (self.setting..ledger.settings()).find(|&setting| ledger.is_open(setting))?;
         Some(Task { setting: self.setting, fold: ledger.started(self.setting) })
     }
 }

@@ -89,7 +89,8 @@ impl Race {
     }
 
     fn so_far(&self, ledger: &Ledger, setting: usize) -> Standing {
-        let shares = self.order[..self.round].iter().map(|&fold| ledger.share(Task { setting, fold }));
+        let shares =
+            self.order[..self.round].iter().map(|&fold| ledger.share(Task { setting, fold }));
         Standing { loss: shares.sum(), setting }
     }
 
@@ -103,13 +104,19 @@ impl Race {
         // One difference has no spread, so the champion's own variance counts as one more sample.
         let own = self.order.iter().map(|&fold| rate(champion, fold));
         let prior = squared_deviations(own) / (self.order.len() - 1) as f64;
+        let most_to_regain: f64 = unseen
+            .iter()
+            .map(|&f| ledger.importance(f) * (rate(champion, f) - ledger.floor_rate(f)))
+            .sum();
         self.survivors.retain(|&setting| {
             let difference = |&fold: &usize| rate(setting, fold) - rate(champion, fold);
             let deficit: f64 = seen.iter().map(|f| ledger.importance(*f) * difference(f)).sum();
             let count = seen.len() as f64;
             let variance = (prior + squared_deviations(seen.iter().map(difference))) / count;
             // The error shrinks to nothing as the unseen folds run out.
-            deficit / seen_part <= STANDARD_ERRORS * (variance / count * unseen_part).sqrt()
+            let error = (variance / count * unseen_part).sqrt();
+            // Wild losses have a wild error too, so the certain test is needed beside the likely.
+            deficit <= most_to_regain && deficit / seen_part <= STANDARD_ERRORS * error
         });
     }
 
@@ -135,7 +142,8 @@ impl Schedule for Race {
                 }
             }
             let pending = &self.needed[self.ended..];
-            let Some(ended) = pending.iter().position(|&task| ledger.status(task) == Status::Running)
+            let Some(ended) =
+                pending.iter().position(|&task| ledger.status(task) == Status::Running)
             else {
                 self.advance(ledger);
                 continue;
