@@ -1,0 +1,195 @@
+//! The one loop that adds up any [`Terms`] over a block of rows.
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::terms::{Terms, Unit, Weighted};
+use super::{Job, last_lanes};
+use crate::Backend;
+use crate::number::{Float, Number, Real, Vector};
+
+/// Fewer rows than this are summed in place, which is quicker than calling a backend.
+const SHORT: usize = 16;
+
+/// Vectors summed side by side, enough to hide the latency of a fused multiply-add.
+const CHAINS: usize = 4;
+
+/// Model values, data and perhaps weights, all of one length.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rows<'a, T> {
+    pub x: &'a [T],
+    pub y: &'a [T],
+    pub weights: Option<&'a [T]>,
+}
+
+impl<T> Rows<'_, T> {
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.x.len()
+    }
+
+    #[inline(always)]
+    pub fn slice(&self, range: Range<usize>) -> Self {
+        let weights = self.weights.map(|weights| &weights[range.clone()]);
+        Self { x: &self.x[range.clone()], y: &self.y[range], weights }
+    }
+}
+
+/// The sums of `K` over `rows`, which should be no more than a block.
+#[inline(always)]
+pub(crate) fn sum<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
+    _: K,
+    backend: Backend,
+    rows: Rows<T>,
+    constants: [R; C],
+) -> [R; N] {
+    if rows.len() < SHORT {
+        return row_by_row::<K, T, R, N, C>(rows, constants);
+    }
+    if !R::VECTORIZED {
+        return in_runs::<K, T, R, N, C>(rows, constants);
+    }
+    let Rows { x, y, weights } = rows;
+    let (constants, terms) = (constants.map(R::to_f64), PhantomData::<K>);
+    let sums = match weights {
+        None => backend.run(Sum { x, y, weights: Unit, constants, terms }),
+        Some(weights) => backend.run(Sum { x, y, weights, constants, terms }),
+    };
+    sums.map(R::from)
+}
+
+#[inline(always)]
+fn row_by_row<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
+    rows: Rows<T>,
+    constants: [R; C],
+) -> [R; N] {
+    let real = |value: &T| R::from((*value).into());
+    let pairs = rows.x.iter().zip(rows.y);
+    let mut sums = [R::ZERO; N];
+    if let Some(weights) = rows.weights {
+        for ((x, y), w) in pairs.zip(weights) {
+            sums = K::add(sums, real(x), real(y), Weighted(real(w)), constants);
+        }
+    } else {
+        for (x, y) in pairs {
+            sums = K::add(sums, real(x), real(y), Unit, constants);
+        }
+    }
+    sums
+}
+
+/// Adds short runs of rows and then the runs, to round no worse than the vector lanes do.
+fn in_runs<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
+    rows: Rows<T>,
+    constants: [R; C],
+) -> [R; N] {
+    const RUN: usize = 48;
+    (0..rows.len()).step_by(RUN).fold([R::ZERO; N], |sums, start| {
+        let run = rows.slice(start..rows.len().min(start + RUN));
+        add(sums, row_by_row::<K, T, R, N, C>(run, constants))
+    })
+}
+
+#[inline(always)]
+fn add<V: Number, const N: usize>(mut sums: [V; N], more: [V; N]) -> [V; N] {
+    for i in 0..N {
+        sums[i] = sums[i] + more[i];
+    }
+    sums
+}
+
+/// Weights or none, as a type, so that each case compiles to its own loop.
+trait Weights<T>: Copy {
+    fn get(&self) -> Option<&[T]>;
+}
+
+impl<T> Weights<T> for Unit {
+    #[inline(always)]
+    fn get(&self) -> Option<&[T]> {
+        None
+    }
+}
+
+impl<T> Weights<T> for &[T] {
+    #[inline(always)]
+    fn get(&self) -> Option<&[T]> {
+        Some(self)
+    }
+}
+
+struct Sum<'a, K, T, W, const N: usize, const C: usize> {
+    x: &'a [T],
+    y: &'a [T],
+    weights: W,
+    constants: [f64; C],
+    terms: PhantomData<K>,
+}
+
+impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize> Job<T>
+    for Sum<'_, K, T, W, N, C>
+{
+    type Output = [f64; N];
+
+    fn plain(self) -> [f64; N] {
+        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() };
+        in_runs::<K, T, f64, N, C>(rows, self.constants)
+    }
+
+    #[inline(always)]
+    fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> [f64; N] {
+        let len = self.x.len();
+        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() }.slice(0..len);
+        let zero = V::splat(token, T::default());
+        let mut constants = [zero; C];
+        for (vector, value) in constants.iter_mut().zip(self.constants) {
+            *vector = V::splat(token, T::nearest(value));
+        }
+
+        let stride = CHAINS * V::LANES;
+        let mut chains = [[zero; N]; CHAINS];
+        let mut rest = rows;
+        while rest.len() >= stride {
+            for (i, sums) in chains.iter_mut().enumerate() {
+                *sums = add_vector::<K, T, V, N, C>(token, *sums, rest, i * V::LANES, constants);
+            }
+            rest = rest.slice(stride..rest.len());
+        }
+        for (i, sums) in chains[..CHAINS - 1].iter_mut().enumerate() {
+            if rest.len() >= (i + 1) * V::LANES {
+                *sums = add_vector::<K, T, V, N, C>(token, *sums, rest, i * V::LANES, constants);
+            }
+        }
+        let [a, b, c, mut d] = chains;
+        if !len.is_multiple_of(V::LANES) {
+            let last = rows.slice(len - V::LANES..len);
+            let mut gate = last_lanes::<T, V>(token, len % V::LANES);
+            if let Some(weights) = last.weights {
+                gate = V::load(token, weights).gated(gate);
+            }
+            let (x, y) = (V::load(token, last.x), V::load(token, last.y));
+            d = K::add(d, x, y, Weighted(gate), constants);
+        }
+
+        let mut totals = [0.0; N];
+        for (total, lanes) in totals.iter_mut().zip(add(add(a, b), add(c, d))) {
+            *total = lanes.total().into();
+        }
+        totals
+    }
+}
+
+/// Adds the vector of rows that starts at row `at`.
+#[inline(always)]
+fn add_vector<K: Terms<N, C>, T, V: Vector<Element = T>, const N: usize, const C: usize>(
+    token: V::Token,
+    sums: [V; N],
+    rows: Rows<T>,
+    at: usize,
+    constants: [V; C],
+) -> [V; N] {
+    let (x, y) = (V::load(token, &rows.x[at..]), V::load(token, &rows.y[at..]));
+    match rows.weights {
+        None => K::add(sums, x, y, Unit, constants),
+        Some(weights) => K::add(sums, x, y, Weighted(V::load(token, &weights[at..])), constants),
+    }
+}
