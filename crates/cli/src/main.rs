@@ -1,3 +1,10 @@
 //! The `stagefit` command.
 
-fn main() {}
+use std::process::ExitCode;
+
+use clap::Parser;
+use stagefit::commands::Cli;
+
+fn main() -> ExitCode {
+    stagefit::output::finish(Cli::parse().run())
+}

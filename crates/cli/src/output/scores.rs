@@ -1,0 +1,78 @@
+//! A set of scores, as `score` and `fit` report it.
+
+use std::fmt;
+
+use metrics_core::{Metric, Scores, Undefined};
+use serde::ser::{Serialize, SerializeStruct, Serializer};
+use serde_json::{Map, Value};
+
+use super::{Align, Grid, count, number};
+
+/// Scores with the reason for each that has no value.
+///
+/// Its JSON has the keys `rows`, `skipped`, `scores` and `undefined`.
+#[derive(Debug, Clone)]
+pub struct ScoreBlock {
+    rows: usize,
+    skipped: usize,
+    scores: Vec<(Metric, Result<f64, String>)>,
+}
+
+impl ScoreBlock {
+    /// `line_of` gives the file's line for a row of the scored series.
+    pub fn new(scores: &Scores, line_of: impl Fn(usize) -> usize) -> Self {
+        let reason = |undefined| match undefined {
+            Undefined::ZeroObservation { row } => format!("data is zero on line {}", line_of(row)),
+            other => other.to_string(),
+        };
+        Self {
+            rows: scores.rows(),
+            skipped: scores.skipped(),
+            scores: scores.iter().map(|(metric, score)| (metric, score.map_err(reason))).collect(),
+        }
+    }
+
+    /// Such as `730 rows, 1 skipped for a missing value`.
+    pub fn counts(&self) -> String {
+        match self.skipped {
+            0 => count(self.rows, "row"),
+            skipped => {
+                format!("{}, {skipped} skipped for a missing value", count(self.rows, "row"))
+            }
+        }
+    }
+
+    /// Each metric with its value or reason as text, to set several blocks side by side.
+    pub fn cells(&self) -> impl Iterator<Item = (Metric, String)> {
+        self.scores.iter().map(|(metric, score)| match score {
+            Ok(value) => (*metric, number(*value)),
+            Err(reason) => (*metric, format!("undefined: {reason}")),
+        })
+    }
+}
+
+impl fmt::Display for ScoreBlock {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut grid = Grid::new([Align::Left; 2]);
+        self.cells().for_each(|(metric, cell)| grid.row([metric.name(), &cell]));
+        grid.fmt(f)
+    }
+}
+
+impl Serialize for ScoreBlock {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (mut scores, mut undefined) = (Map::new(), Map::new());
+        for (metric, score) in &self.scores {
+            scores.insert(metric.name().into(), Value::from(score.as_ref().ok().copied()));
+            if let Err(reason) = score {
+                undefined.insert(metric.name().into(), reason.as_str().into());
+            }
+        }
+        let mut block = serializer.serialize_struct("ScoreBlock", 4)?;
+        block.serialize_field("rows", &self.rows)?;
+        block.serialize_field("skipped", &self.skipped)?;
+        block.serialize_field("scores", &scores)?;
+        block.serialize_field("undefined", &undefined)?;
+        block.end()
+    }
+}

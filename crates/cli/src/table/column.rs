@@ -1,0 +1,216 @@
+//! One column, and its values as numbers.
+
+use serde::Serialize;
+
+use super::cell::date::{self, Spelling};
+use super::cell::number;
+use super::{DateOrder, Error, Fault, TimeScale};
+
+/// What a column holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    /// Numbers.
+    Number,
+    /// Dates or decimal years, as numbers on a [`TimeScale`].
+    Time,
+    /// Times of day, as hours from midnight.
+    TimeOfDay,
+    /// Names of months or seasons, as 1 to 12.
+    Month,
+    /// Anything else. It has no values.
+    Text,
+    /// Missing values only.
+    Empty,
+}
+
+impl Kind {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Number => "number",
+            Self::Time => "time",
+            Self::TimeOfDay => "time_of_day",
+            Self::Month => "month",
+            Self::Text => "text",
+            Self::Empty => "empty",
+        }
+    }
+
+    /// Whether such a cell marks its line as data. Month names do not, as they also head columns.
+    pub(super) fn is_value(self) -> bool {
+        matches!(self, Self::Number | Self::Time | Self::TimeOfDay)
+    }
+}
+
+/// A named column of a [`Table`](super::Table).
+#[derive(Debug)]
+pub struct Column {
+    /// Empty if the header does not name it.
+    pub(super) heading: String,
+    pub(super) number: usize,
+    pub(super) kind: Kind,
+    /// Seconds since 1970 for dates, until a scale is chosen. Empty for text.
+    pub(super) values: Vec<f64>,
+    pub(super) missing: usize,
+    pub(super) fault: Option<Fault>,
+    pub(super) sentinels: Vec<f64>,
+    pub(super) scale: Option<TimeScale>,
+    pub(super) date_order: Option<DateOrder>,
+    pub(super) role: Role,
+}
+
+/// A column's part in the table's time.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Role {
+    Other,
+    /// A year, month or the like that went into the time axis.
+    TimePart,
+    DecimalYears,
+}
+
+impl Column {
+    pub(super) fn new(heading: String, number: usize, kind: Kind, values: Vec<f64>) -> Self {
+        Self {
+            heading,
+            number,
+            kind,
+            missing: values.iter().filter(|value| value.is_nan()).count(),
+            values,
+            fault: None,
+            sentinels: Vec::new(),
+            scale: None,
+            date_order: None,
+            role: Role::Other,
+        }
+    }
+
+    /// Its name in the header, or else `column1`, `column2` and so on.
+    pub fn name(&self) -> String {
+        if self.heading.is_empty() {
+            format!("column{}", self.number)
+        } else {
+            self.heading.clone()
+        }
+    }
+
+    /// Its place in the table, from 1.
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// What it holds.
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// One finite number a row, or NaN where the value is missing.
+    pub fn values(&self) -> Result<&[f64], Error> {
+        match &self.fault {
+            Some(fault) => Err(self.error(fault.clone())),
+            None => Ok(&self.values),
+        }
+    }
+
+    /// Why [`values`](Self::values) fails, if it does.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.fault.as_ref()
+    }
+
+    /// The number of rows with no value.
+    pub fn missing(&self) -> usize {
+        self.missing
+    }
+
+    /// The numbers, such as -99.99, that were read as missing.
+    pub fn sentinels(&self) -> &[f64] {
+        &self.sentinels
+    }
+
+    /// The scale of a [`Kind::Time`] column.
+    pub fn time_scale(&self) -> Option<TimeScale> {
+        self.scale
+    }
+
+    /// The order of day and month, if its dates end with their year.
+    pub fn date_order(&self) -> Option<DateOrder> {
+        self.date_order
+    }
+
+    /// The least and greatest of its values, if it has any.
+    pub fn range(&self) -> Option<(f64, f64)> {
+        range(self.values.iter().copied())
+    }
+
+    /// Writes `value` as a date if the column holds dates, and otherwise as a number.
+    pub fn display(&self, value: f64) -> String {
+        let scale = self.scale.filter(|scale| self.role != Role::DecimalYears || !scale.in_years());
+        scale.and_then(|scale| scale.date(value)).unwrap_or_else(|| value.to_string())
+    }
+
+    /// Reads a number or date that a user typed, such as the end of a range, onto this column's
+    /// scale. Among dates, a bare year or month means its first instant.
+    pub fn parse(&self, text: &str) -> Result<f64, Error> {
+        let text = text.trim();
+        let value = match (self.scale, number::parse(text.as_bytes(), None)) {
+            (Some(scale), Some(value)) => self.year_or_count(text, value, scale),
+            (Some(scale), None) => self.typed_date(text).map(|seconds| scale.value(seconds)),
+            (None, Some(value)) => Ok(value),
+            (None, None) => date::time_of_day(text.as_bytes())
+                .filter(|_| self.kind == Kind::TimeOfDay)
+                .map(|seconds| seconds / date::HOUR)
+                .ok_or_else(|| Fault::Typed { text: text.into(), expected: "a number" }),
+        };
+        value.map_err(|fault| self.error(fault))
+    }
+
+    fn year_or_count(&self, text: &str, count: f64, scale: TimeScale) -> Result<f64, Fault> {
+        let year = text.parse().ok().filter(|&year: &i16| text.len() == 4 && year >= 1000);
+        let start = |year| date::midnight(year, 1, 1).map(|seconds| scale.value(seconds));
+        let (Some(year), Some((first, last))) = (year, self.range()) else { return Ok(count) };
+        let Some(new_year) = start(year) else { return Ok(count) };
+        if scale.in_years() {
+            return Ok(if self.role == Role::DecimalYears { count } else { new_year });
+        }
+        let near_record = start(year - 10) <= Some(last) && start(year + 10) >= Some(first);
+        match (near_record, (first..=last).contains(&count)) {
+            (true, true) => Err(Fault::YearOrCount(text.into())),
+            (true, false) => Ok(new_year),
+            (false, _) => Ok(count),
+        }
+    }
+
+    fn typed_date(&self, text: &str) -> Result<f64, Fault> {
+        let seconds = date::parse(text.as_bytes()).and_then(|moment| {
+            match (moment.spelling, self.date_order) {
+                (Spelling::BareMonth, _) => date::from_seconds(moment.seconds)
+                    .and_then(|middle| date::midnight(middle.year(), middle.month(), 1)),
+                (Spelling::EitherOrder | Spelling::Dotted, Some(DateOrder::MonthFirst)) => {
+                    Some(moment.seconds + date::month_first_shift(text.as_bytes())?)
+                }
+                (Spelling::EitherOrder, None) => None,
+                _ => Some(moment.seconds),
+            }
+        });
+        let expected = "a number or a date with one reading, such as 2024-01-31";
+        seconds.ok_or_else(|| Fault::Typed { text: text.into(), expected })
+    }
+
+    pub(super) fn error(&self, fault: Fault) -> Error {
+        Error::Column { name: self.name(), fault }
+    }
+
+    /// The heading's first word in lower case, so that `Year (UTC)` gives `year`.
+    pub(super) fn keyword(&self) -> String {
+        let mut words = self.heading.split(|c: char| c.is_whitespace() || "([".contains(c));
+        words.next().unwrap_or_default().to_lowercase()
+    }
+}
+
+/// The least and greatest of `values`, passing over NaN.
+pub(super) fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
+    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
+        (if value < low { value } else { low }, if value > high { value } else { high })
+    });
+    (low <= high).then_some((low, high))
+}

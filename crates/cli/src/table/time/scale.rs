@@ -1,0 +1,133 @@
+//! Dates as numbers on a uniform scale.
+
+use std::fmt;
+
+use clap::ValueEnum;
+use jiff::civil::{Date, Time, date};
+use serde::{Deserialize, Serialize};
+
+use crate::table::cell::date::{self, DAY, HOUR};
+
+/// The unit that dates are counted in. A year is 365.2422 days.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs)]
+pub enum TimeUnit {
+    #[value(alias = "year")]
+    Years,
+    #[value(alias = "day")]
+    Days,
+    #[value(alias = "hour")]
+    Hours,
+    #[value(alias = "minute")]
+    Minutes,
+    #[value(alias = "second")]
+    Seconds,
+}
+
+impl TimeUnit {
+    /// The unit that suits rows `step` seconds apart.
+    pub(super) fn for_step(step: f64) -> Self {
+        match step {
+            _ if step >= 27.0 * DAY => Self::Years,
+            _ if step >= DAY => Self::Days,
+            _ if step >= 60.0 => Self::Hours,
+            _ => Self::Seconds,
+        }
+    }
+
+    fn seconds(self) -> f64 {
+        match self {
+            Self::Years => 365.2422 * DAY,
+            Self::Days => DAY,
+            Self::Hours => HOUR,
+            Self::Minutes => 60.0,
+            Self::Seconds => 1.0,
+        }
+    }
+}
+
+impl fmt::Display for TimeUnit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Counts equal units from an origin, so that a period keeps its phase across leap years.
+///
+/// The count is 0 at the origin, except that years count on from the origin's year and so read
+/// like decimal years.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct TimeScale {
+    /// What is counted.
+    pub unit: TimeUnit,
+    /// The day whose first instant the count starts from.
+    pub origin: Date,
+}
+
+impl TimeScale {
+    /// The scale of decimal years.
+    pub const YEARS: Self = Self { unit: TimeUnit::Years, origin: date(2000, 1, 1) };
+
+    /// The scale for a record that begins at `first` seconds since 1970.
+    pub(super) fn new(unit: TimeUnit, first: f64) -> Self {
+        match date::from_seconds(first) {
+            Some(first) if unit != TimeUnit::Years => Self { unit, origin: first.date() },
+            _ => Self { unit, ..Self::YEARS },
+        }
+    }
+
+    /// The date at `value`, as `2024-01-31` or `2024-01-31T06:30:00`, if the calendar has one.
+    pub fn date(self, value: f64) -> Option<String> {
+        let time = date::from_seconds(self.seconds(value))?;
+        Some(if time.time() == Time::midnight() {
+            time.date().to_string()
+        } else {
+            time.to_string()
+        })
+    }
+
+    pub(in crate::table) fn in_years(self) -> bool {
+        self.unit == TimeUnit::Years
+    }
+
+    /// The count at `seconds` since 1970.
+    pub(in crate::table) fn value(self, seconds: f64) -> f64 {
+        self.converter()(seconds)
+    }
+
+    /// [`value`](Self::value), with the calendar work done once.
+    pub(super) fn converter(self) -> impl Fn(f64) -> f64 {
+        let origin = date::to_seconds(self.origin.into());
+        let (unit, start) = (self.unit.seconds(), self.start());
+        move |seconds| start + (seconds - origin) / unit
+    }
+
+    /// The seconds since 1970 at `value`.
+    pub(super) fn seconds(self, value: f64) -> f64 {
+        date::to_seconds(self.origin.into()) + (value - self.start()) * self.unit.seconds()
+    }
+
+    fn start(self) -> f64 {
+        if self.in_years() { f64::from(self.origin.year()) } else { 0.0 }
+    }
+}
+
+impl fmt::Display for TimeScale {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.in_years() {
+            write!(f, "years of 365.2422 days ({} is {})", self.origin, self.origin.year())
+        } else {
+            write!(f, "{} since {}", self.unit, self.origin)
+        }
+    }
+}
+
+/// The median distance between neighbours that differ, from an even sample of the rows.
+pub fn median_step(values: &[f64]) -> Option<f64> {
+    const SAMPLE: usize = 10_000;
+    let steps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).filter(|&step| step > 0.0);
+    let mut steps: Vec<f64> = steps.step_by(values.len() / SAMPLE + 1).collect();
+    let middle = steps.len().checked_sub(1)? / 2;
+    Some(*steps.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
