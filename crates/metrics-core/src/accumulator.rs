@@ -43,7 +43,7 @@ impl Accumulator {
 
     /// Takes in a chunk. An error leaves the accumulator as it was, and names a row of the chunk.
     pub fn add<T: Float>(&mut self, chunk: Pairs<T>) -> Result<(), Error> {
-        let scores = chunk.scores_of_any_rows(self.metrics)?;
+        let scores = chunk.scores_of(self.metrics, true)?;
         if scores.rows() > 0 {
             self.note(scores.zeros, scores.epsilon);
         }

@@ -181,8 +181,14 @@ impl MetricSet {
     }
 
     /// The members, in the order of [`Metric::ALL`].
+    #[inline]
     pub fn iter(self) -> impl Iterator<Item = Metric> + Clone {
-        Metric::ALL.into_iter().filter(move |&metric| self.contains(metric))
+        let mut left = self.0;
+        std::iter::from_fn(move || {
+            let metric = Metric::ALL.get(left.trailing_zeros() as usize)?;
+            left &= left - 1;
+            Some(*metric)
+        })
     }
 }
 

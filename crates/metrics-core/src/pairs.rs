@@ -1,11 +1,10 @@
 //! Scoring two series in one call.
 
 use crate::error::same_length;
-use crate::kernel::Rows;
+use crate::kernel::{Rows, SHORT};
 use crate::number::{BLOCK_BYTES, Float, Real};
-use crate::scores::Totals;
 use crate::sums::rescue::rescue;
-use crate::sums::{Sums, Zeros, tree};
+use crate::sums::{Sums, tree, uses};
 use crate::{Backend, Error, Metric, MetricSet, Scores, Series};
 
 /// Predicted and observed values, and the choices of how to score them.
@@ -97,16 +96,29 @@ impl<'a, T: Float> Pairs<'a, T> {
     #[inline(always)]
     pub fn score(&self, metric: Metric) -> Result<f64, Error> {
         // Inlined with a constant metric, this shrinks to one kernel call and its formula.
-        if self.is_one_block() && self.check_lengths().is_ok() {
-            let (backend, rows, metrics) = (self.backend, self.rows, metric.into());
-            let mut sums = Sums::<f64>::of(backend, rows, metrics);
-            [sums.centred[0], sums.centred[1], sums.deviation] =
-                Sums::about_means(backend, rows, metrics, sums.moments);
-            if sums.are_sound::<T>(metrics) {
-                return Ok(sums.value(metric, &Zeros::default(), T::EPSILON)?);
+        let Self { rows, skip, backend, parallel } = *self;
+        if !skip.any() && self.check_lengths().is_ok() {
+            // The two arms look alike, but the first compiles to a bare loop with no call.
+            #[expect(clippy::if_same_then_else)]
+            let value = if rows.len() < SHORT {
+                self.score_of_one_block(metric)
+            } else if rows.len() <= T::BLOCK {
+                self.score_of_one_block(metric)
+            } else {
+                None
+            };
+            if let Some(value) = value {
+                return Ok(value);
             }
         }
-        Self::score_in_general(*self, metric)
+        Self { rows, skip, backend, parallel }.score_in_general(metric)
+    }
+
+    #[inline(always)]
+    fn score_of_one_block(&self, metric: Metric) -> Option<f64> {
+        let (backend, rows, metrics) = (self.backend, self.rows, metric.into());
+        let sums = Sums::of(backend, rows, metrics);
+        sums.with(Sums::about_means(backend, rows, metrics, sums.moments)).sound_value::<T>(metric)
     }
 
     #[inline(never)]
@@ -115,26 +127,25 @@ impl<'a, T: Float> Pairs<'a, T> {
     }
 
     /// Several metrics at once, from only the sums that they need.
+    #[inline]
     pub fn scores(&self, metrics: impl Into<MetricSet>) -> Result<Scores, Error> {
-        self.scores_of_any_rows(metrics.into())?.non_empty(self.rows.len())
+        self.scores_of(metrics.into(), false)
     }
 
-    /// Like [`Self::scores`], but content with no rows, as one chunk of many may have.
-    pub(crate) fn scores_of_any_rows(&self, metrics: MetricSet) -> Result<Scores, Error> {
+    /// One chunk of many may have no rows, and then `may_be_empty`.
+    #[inline(never)]
+    pub(crate) fn scores_of(
+        &self,
+        metrics: MetricSet,
+        may_be_empty: bool,
+    ) -> Result<Scores, Error> {
         self.check_lengths()?;
-        self.checked(&self.sums(metrics), metrics)
-    }
-
-    /// Turns sums over these rows into scores, if need be by summing again.
-    #[inline(always)]
-    pub(crate) fn checked(&self, sums: &Sums<f64>, metrics: MetricSet) -> Result<Scores, Error> {
-        let epsilon = T::EPSILON;
+        let sums = self.sums(metrics);
         if sums.are_sound::<T>(metrics) {
-            let (totals, zeros) = (Totals::Plain(*sums), Zeros::default());
-            return Ok(Scores { metrics, totals, zeros, epsilon });
+            return Ok(Scores::of_sound::<T>(sums, metrics));
         }
-        let (totals, zeros) = rescue(self, metrics, sums)?;
-        Ok(Scores { metrics, totals, zeros, epsilon })
+        let scores = rescue(self, metrics, sums)?;
+        if may_be_empty { Ok(scores) } else { scores.non_empty(self.rows.len()) }
     }
 
     #[inline(always)]
@@ -145,45 +156,55 @@ impl<'a, T: Float> Pairs<'a, T> {
     }
 
     #[inline(always)]
-    fn is_one_block(&self) -> bool {
-        self.rows.len() <= T::BLOCK && !self.skip.any()
-    }
-
     pub(crate) fn sums<R: Real>(&self, metrics: MetricSet) -> Sums<R> {
         let backend = self.backend;
-        let mut sums: Sums<R> = self.reduce(
-            |rows, skipped| Sums { skipped, ..Sums::of(backend, rows, metrics) },
-            |sums, more| sums.merge(more, metrics),
+        let sums = self.reduce(
+            Sums::EMPTY,
+            #[inline(always)]
+            move |rows, skipped| Sums { skipped, ..Sums::of(backend, rows, metrics) },
+            #[inline(always)]
+            move |sums, more| sums.merge(more, metrics),
         );
-        if metrics.without(MetricSet::ONE_PASS) != MetricSet::EMPTY {
-            let moments = sums.moments;
-            [sums.centred[0], sums.centred[1], sums.deviation] = self.reduce(
-                |rows, _| Sums::about_means(backend, rows, metrics, moments),
-                |sums, more| *sums = tree::add(*sums, *more),
-            );
+        if !metrics.intersects(uses::SECOND_PASS) {
+            return sums;
         }
-        sums
+        let moments = sums.moments;
+        let block = move |rows: Rows<T>, _| Sums::about_means(backend, rows, metrics, moments);
+        sums.with(self.reduce([R::ZERO; 3], block, tree::add))
     }
 
-    /// Merges a result from each block. `block` is given rows in which the skipped ones weigh
+    /// Merges a result from each block. `visit` is given rows in which the skipped ones weigh
     /// nothing, and how many those are.
     #[inline(always)]
-    pub(crate) fn reduce<S: Send>(
+    pub(crate) fn reduce<S: Copy + Send + Sync>(
         &self,
-        block: impl Fn(Rows<T>, usize) -> S + Sync,
-        merge: impl Fn(&mut S, &S) + Sync,
+        empty: S,
+        visit: impl Fn(Rows<T>, usize) -> S + Copy + Sync,
+        merge: impl Fn(&mut S, &S) + Copy + Sync,
     ) -> S {
-        let len = self.rows.len();
-        let numbered = |index: usize| {
-            let rows = self.rows.slice(index * T::BLOCK..len.min((index + 1) * T::BLOCK));
-            if self.skip.any() { self.with_skips(rows, &block) } else { block(rows, 0) }
-        };
-        tree::reduce(0..len.div_ceil(T::BLOCK).max(1), self.parallel, &numbered, &merge)
+        tree::reduce(
+            self.rows.len().div_ceil(T::BLOCK),
+            self.parallel,
+            empty,
+            #[inline(always)]
+            move |sums, index| {
+                let rows = self.block(index);
+                let more =
+                    if self.skip.any() { self.with_skips(rows, visit) } else { visit(rows, 0) };
+                merge(sums, &more);
+            },
+            merge,
+        )
+    }
+
+    #[inline(always)]
+    fn block(&self, index: usize) -> Rows<'a, T> {
+        self.rows.slice(index * T::BLOCK..self.rows.len().min((index + 1) * T::BLOCK))
     }
 
     /// Out of line, so that only callers who skip pay for the buffer.
     #[inline(never)]
-    fn with_skips<S>(&self, rows: Rows<T>, block: &dyn Fn(Rows<T>, usize) -> S) -> S {
+    fn with_skips<S>(&self, rows: Rows<T>, visit: impl Fn(Rows<T>, usize) -> S) -> S {
         let mut buffer = [0u64; BLOCK_BYTES / size_of::<u64>()];
         let weights = &mut bytemuck::cast_slice_mut(&mut buffer)[..rows.len()];
         match rows.weights {
@@ -196,7 +217,7 @@ impl<'a, T: Float> Pairs<'a, T> {
             skipped += usize::from(skips);
             *weight = if skips { T::default() } else { *weight };
         }
-        block(if skipped == 0 { rows } else { Rows { weights: Some(weights), ..rows } }, skipped)
+        visit(if skipped == 0 { rows } else { Rows { weights: Some(weights), ..rows } }, skipped)
     }
 
     /// Whether `row` is scored.

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::number::Extended;
+use crate::number::{Extended, Float};
 use crate::sums::{Sums, Zeros};
 use crate::{Error, Metric, MetricSet, Undefined};
 
@@ -24,7 +24,13 @@ pub(crate) enum Totals {
 }
 
 impl Scores {
+    #[inline(always)]
+    pub(crate) fn of_sound<T: Float>(sums: Sums<f64>, metrics: MetricSet) -> Self {
+        Self { metrics, totals: Totals::Plain(sums), zeros: Zeros::default(), epsilon: T::EPSILON }
+    }
+
     /// The finite value of `metric`, or the reason that it has none.
+    #[inline]
     pub fn get(&self, metric: Metric) -> Result<f64, Undefined> {
         if !self.metrics.contains(metric) {
             return Err(Undefined::NotRequested(metric));
@@ -36,6 +42,7 @@ impl Scores {
     }
 
     /// Each requested metric with its value, in the order of [`Metric::ALL`].
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = (Metric, Result<f64, Undefined>)> {
         self.metrics.iter().map(|metric| (metric, self.get(metric)))
     }

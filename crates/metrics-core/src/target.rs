@@ -6,7 +6,8 @@ use crate::error::same_length;
 use crate::kernel::{Rows, sum, terms};
 use crate::number::Float;
 use crate::scores::Totals;
-use crate::sums::{Moments, Spread, Sums, Zeros, tally, tree, uses};
+use crate::sums::rescue::rescue;
+use crate::sums::{Moments, Spread, Sums, tally, tree, uses};
 use crate::{AlignedVec, Backend, Error, Metric, MetricSet, Pairs, Scores, Series};
 
 /// A run of zero weights this long is quicker to step over than to sum.
@@ -92,11 +93,10 @@ impl<T: Float> Target<T> {
             && let [block] = &prepared.blocks[..]
             && predicted.len() == self.observed.len()
         {
-            let metrics = metric.into();
-            let mut sums = self.first_pass(prepared, block, predicted, metrics);
-            self.complete(prepared, &mut sums, predicted, metrics);
-            if sums.are_sound::<T>(metrics) {
-                return Ok(sums.value(metric, &Zeros::default(), T::EPSILON)?);
+            let sums = self.first_pass(prepared, block, predicted, metric.into());
+            let sums = self.complete(prepared, sums, predicted, metric.into());
+            if let Some(value) = sums.sound_value::<T>(metric) {
+                return Ok(value);
             }
         }
         self.score_in_general(predicted, metric)
@@ -113,15 +113,23 @@ impl<T: Float> Target<T> {
         self.scores_of_set(predicted, metrics.into())
     }
 
+    #[inline(never)]
     fn scores_of_set(&self, predicted: &[T], metrics: MetricSet) -> Result<Scores, Error> {
         same_length(Series::Model, predicted.len(), self.observed.len())?;
         let Some(prepared) = &self.prepared else { return self.pairs(predicted).scores(metrics) };
-        let mut sums = prepared.reduce(
-            |block| self.first_pass(prepared, block, predicted, metrics),
-            |sums, more| sums.merge(more, metrics),
+        if let [block] = &prepared.blocks[..] {
+            let sums = self.first_pass(prepared, block, predicted, metrics);
+            return self.finish(prepared, sums, predicted, metrics);
+        }
+        let sums = prepared.reduce(
+            Sums::EMPTY,
+            #[inline(always)]
+            move |sums, block| {
+                sums.merge(&self.first_pass(prepared, block, predicted, metrics), metrics);
+            },
+            move |sums, more| sums.merge(more, metrics),
         );
-        self.complete(prepared, &mut sums, predicted, metrics);
-        self.pairs(predicted).checked(&sums, metrics)
+        self.finish(prepared, sums, predicted, metrics)
     }
 
     /// The scores of each candidate in turn, with the same bits as [`Self::scores`] gives. On a
@@ -134,13 +142,11 @@ impl<T: Float> Target<T> {
         let metrics = metrics.into();
         candidates.chunks(GROUP).flat_map(move |group| {
             let group_sums = self.first_pass_of_group(group, metrics);
-            group.iter().zip(group_sums).map(move |(candidate, mut sums)| {
-                let predicted = candidate.as_ref();
-                let Some(prepared) = self.prepared.as_ref().filter(|_| sums.rows > 0) else {
-                    return self.scores(predicted, metrics);
-                };
-                self.complete(prepared, &mut sums, predicted, metrics);
-                self.pairs(predicted).checked(&sums, metrics)
+            group.iter().enumerate().map(move |(i, candidate)| match &self.prepared {
+                Some(prepared) if group_sums[i].rows > 0 => {
+                    self.finish(prepared, group_sums[i], candidate.as_ref(), metrics)
+                }
+                _ => self.scores(candidate.as_ref(), metrics),
             })
         })
     }
@@ -152,15 +158,14 @@ impl<T: Float> Target<T> {
         metrics: MetricSet,
     ) -> [Sums<f64>; GROUP] {
         let Some(prepared) = &self.prepared else { return [Sums::EMPTY; GROUP] };
-        let visit = |block: &Block| {
-            std::array::from_fn(|i| match group.get(i).map(AsRef::as_ref) {
-                Some(predicted) if predicted.len() == self.observed.len() => {
-                    self.first_pass(prepared, block, predicted, metrics)
+        let add_block = |all: &mut [Sums<f64>; GROUP], block: &Block| {
+            for (sums, predicted) in all.iter_mut().zip(group.iter().map(AsRef::as_ref)) {
+                if predicted.len() == self.observed.len() {
+                    sums.merge(&self.first_pass(prepared, block, predicted, metrics), metrics);
                 }
-                _ => Sums::EMPTY,
-            })
+            }
         };
-        prepared.reduce(visit, |all: &mut [Sums<f64>; GROUP], more| {
+        prepared.reduce([Sums::EMPTY; GROUP], add_block, |all, more| {
             all.iter_mut().zip(more).for_each(|(sums, more)| sums.merge(more, metrics));
         })
     }
@@ -189,19 +194,35 @@ impl<T: Float> Target<T> {
     fn complete(
         &self,
         prepared: &Prepared<T>,
-        sums: &mut Sums<f64>,
+        mut sums: Sums<f64>,
         predicted: &[T],
         metrics: MetricSet,
-    ) {
+    ) -> Sums<f64> {
         (sums.moments.y, sums.deviation) = (prepared.spread, prepared.deviation);
         if metrics.contains(Metric::EmcCentred) && sums.moments.x.squares > 0.0 {
             let mean = sums.moments.x.split_mean::<T>();
-            let visit = move |block: &Block| {
+            let add_block = move |sums: &mut [f64; 2], block: &Block| {
                 let rows = self.rows(block, predicted, &prepared.centred);
-                sum(terms::PreparedExcursions, self.backend, rows, mean)
+                tree::add(sums, &sum(terms::PreparedExcursions, self.backend, rows, mean));
             };
-            sums.centred = prepared.reduce(visit, |sums, more| *sums = tree::add(*sums, *more));
+            sums.centred = prepared.reduce([0.0; 2], add_block, tree::add);
         }
+        sums
+    }
+
+    #[inline(always)]
+    fn finish(
+        &self,
+        prepared: &Prepared<T>,
+        sums: Sums<f64>,
+        predicted: &[T],
+        metrics: MetricSet,
+    ) -> Result<Scores, Error> {
+        let sums = self.complete(prepared, sums, predicted, metrics);
+        if sums.are_sound::<T>(metrics) {
+            return Ok(Scores::of_sound::<T>(sums, metrics));
+        }
+        rescue(&self.pairs(predicted), metrics, sums)
     }
 
     #[inline(always)]
@@ -252,12 +273,20 @@ impl<T: Float> Prepared<T> {
     }
 
     #[inline(always)]
-    fn reduce<S: Send>(
+    fn reduce<S: Copy + Send + Sync>(
         &self,
-        visit: impl Fn(&Block) -> S + Sync,
+        empty: S,
+        add_block: impl Fn(&mut S, &Block) + Sync,
         merge: impl Fn(&mut S, &S) + Sync,
     ) -> S {
-        tree::reduce(0..self.blocks.len(), false, &|index| visit(&self.blocks[index]), &merge)
+        tree::reduce(
+            self.blocks.len(),
+            false,
+            empty,
+            #[inline(always)]
+            move |sums, index| add_block(sums, &self.blocks[index]),
+            merge,
+        )
     }
 }
 

@@ -8,7 +8,7 @@ mod products;
 mod sum;
 pub(crate) mod terms;
 
-pub(crate) use sum::{Rows, sum};
+pub(crate) use sum::{Rows, SHORT, sum};
 
 use crate::backend::{Backend, Tier};
 use crate::number::{Float, Twin, Vector};

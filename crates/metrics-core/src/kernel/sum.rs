@@ -3,16 +3,22 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use bytemuck::cast_slice;
+
 use super::terms::{Terms, Unit, Weighted};
 use super::{Job, last_lanes};
 use crate::Backend;
 use crate::number::{Float, Number, Real, Vector};
 
 /// Fewer rows than this are summed in place, which is quicker than calling a backend.
-const SHORT: usize = 16;
+pub(crate) const SHORT: usize = 16;
 
 /// Vectors summed side by side, enough to hide the latency of a fused multiply-add.
 const CHAINS: usize = 4;
+
+/// A finished sum, twice over. Were sums side by side, the caller would read two with one load,
+/// which stalls until their separate stores have reached the cache.
+pub(crate) type Total = [f64; 2];
 
 /// Model values, data and perhaps weights, all of one length.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +41,15 @@ impl<T> Rows<'_, T> {
     }
 }
 
+impl<'a, T: Float> Rows<'a, T> {
+    /// The same rows, once `T` is known to be `U`.
+    #[inline(always)]
+    fn cast<U: Float>(self) -> Rows<'a, U> {
+        let weights = self.weights.map(cast_slice);
+        Rows { x: cast_slice(self.x), y: cast_slice(self.y), weights }
+    }
+}
+
 /// The sums of `K` over `rows`, which should be no more than a block.
 #[inline(always)]
 pub(crate) fn sum<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
@@ -49,13 +64,26 @@ pub(crate) fn sum<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: us
     if !R::VECTORIZED {
         return in_runs::<K, T, R, N, C>(rows, constants);
     }
-    let Rows { x, y, weights } = rows;
-    let (constants, terms) = (constants.map(R::to_f64), PhantomData::<K>);
-    let sums = match weights {
+    let constants = constants.map(R::to_f64);
+    let sums = if size_of::<T>() == size_of::<f64>() {
+        K::over_f64(backend, rows.cast(), constants)
+    } else {
+        K::over_f32(backend, rows.cast(), constants)
+    };
+    sums.map(|[sum, _]| R::from(sum))
+}
+
+#[inline(always)]
+pub(super) fn on_backend<K: Terms<N, C>, T: Float, const N: usize, const C: usize>(
+    backend: Backend,
+    Rows { x, y, weights }: Rows<T>,
+    constants: [f64; C],
+) -> [Total; N] {
+    let terms = PhantomData::<K>;
+    match weights {
         None => backend.run(Sum { x, y, weights: Unit, constants, terms }),
         Some(weights) => backend.run(Sum { x, y, weights, constants, terms }),
-    };
-    sums.map(R::from)
+    }
 }
 
 #[inline(always)]
@@ -128,15 +156,15 @@ struct Sum<'a, K, T, W, const N: usize, const C: usize> {
 impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize> Job<T>
     for Sum<'_, K, T, W, N, C>
 {
-    type Output = [f64; N];
+    type Output = [Total; N];
 
-    fn plain(self) -> [f64; N] {
+    fn plain(self) -> [Total; N] {
         let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() };
-        in_runs::<K, T, f64, N, C>(rows, self.constants)
+        in_runs::<K, T, f64, N, C>(rows, self.constants).map(|sum| [sum; 2])
     }
 
     #[inline(always)]
-    fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> [f64; N] {
+    fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> [Total; N] {
         let len = self.x.len();
         let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() }.slice(0..len);
         let zero = V::splat(token, T::default());
@@ -170,9 +198,9 @@ impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize> Jo
             d = K::add(d, x, y, Weighted(gate), constants);
         }
 
-        let mut totals = [0.0; N];
+        let mut totals = [[0.0; 2]; N];
         for (total, lanes) in totals.iter_mut().zip(add(add(a, b), add(c, d))) {
-            *total = lanes.total().into();
+            *total = [lanes.total().into(); 2];
         }
         totals
     }

@@ -1,11 +1,18 @@
 //! What each kernel adds up for one row: `x` is the model, `y` the data and `w` the weight.
 
+use super::sum::{Rows, Total, on_backend};
+use crate::Backend;
 use crate::number::Number;
 
 /// `N` sums over the rows, which may use `C` constants.
 pub(crate) trait Terms<const N: usize, const C: usize> {
     /// Adds one row, or one row in each lane, to `sums`.
     fn add<V: Number>(sums: [V; N], x: V, y: V, w: impl Weight<V>, constants: [V; C]) -> [V; N];
+
+    /// The finished kernel. It is not generic, so it is compiled here and not in each caller's crate.
+    fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; C]) -> [Total; N];
+
+    fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; C]) -> [Total; N];
 }
 
 /// A row's weight. Unweighted kernels compile both operations away.
@@ -57,6 +64,16 @@ macro_rules! terms {
             fn add<V: Number>(
                 $sums: [V; $n], $x: V, $y: V, $w: impl Weight<V>, $constants: [V; $c],
             ) -> [V; $n] $body
+
+            #[inline(never)]
+            fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; $c]) -> [Total; $n] {
+                on_backend::<Self, f64, $n, $c>(backend, rows, constants)
+            }
+
+            #[inline(never)]
+            fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; $c]) -> [Total; $n] {
+                on_backend::<Self, f32, $n, $c>(backend, rows, constants)
+            }
         }
     };
 }
@@ -125,6 +142,14 @@ terms! {
     /// Σ |y − ȳ|, with the mean given as a rounded value and its remainder.
     Deviation<1, 2> |sums, _, y, w, [y_mean, y_rest]| {
         AbsoluteError::add(sums, y - y_mean, y_rest, w, [])
+    }
+}
+
+terms! {
+    /// Σ x², Σ xy and Σ y².
+    Squares<3, 0> |[xx, xy, yy], x, y, w, []| {
+        let (x, y) = (w.gate(x), w.gate(y));
+        [xx.add_product(w.times(x), x), xy.add_product(w.times(x), y), yy.add_product(w.times(y), y)]
     }
 }
 

@@ -14,7 +14,7 @@ pub(crate) use moments::{Moments, Spread};
 use crate::Metric::*;
 use crate::kernel::{Rows, sum, terms};
 use crate::number::{Extended, Float, Real};
-use crate::{Backend, MetricSet};
+use crate::{Backend, Metric, MetricSet};
 
 /// The metrics that use each kind of sum.
 pub(crate) mod uses {
@@ -25,6 +25,7 @@ pub(crate) mod uses {
     pub const RELATIVE: MetricSet = MetricSet::of(&[RelativeError, Mape]);
     pub const DATA_SPREAD: MetricSet =
         MetricSet::ALL.without(MetricSet::of(&[Emc, Mse, Rmse, Mae, Bias, RelativeError, Mape]));
+    pub const SECOND_PASS: MetricSet = MetricSet::ALL.without(MetricSet::ONE_PASS);
     pub const MOMENTS: MetricSet = DATA_SPREAD.without(MetricSet::of(&[Nrmse, Nse]));
 }
 
@@ -75,8 +76,10 @@ impl<R: Real> Sums<R> {
         (sums.rows, sums.weight) = tally(backend, rows);
         if sums.weight > R::ZERO {
             sums.add_uncentred(backend, rows, metrics);
-            if metrics.intersects(uses::DATA_SPREAD) {
+            if metrics.intersects(uses::DATA_SPREAD.without(Cosine.into())) {
                 sums.moments = Moments::of(backend, rows, sums.weight);
+            } else if metrics.contains(Cosine) {
+                sums.moments = Moments::about_zero(backend, rows);
             }
         }
         sums
@@ -122,6 +125,12 @@ impl<R: Real> Sums<R> {
         [signed, absolute, deviation]
     }
 
+    /// These sums with the total of the second pass.
+    #[inline(always)]
+    pub fn with(self, [signed, absolute, deviation]: [R; 3]) -> Self {
+        Self { centred: [signed, absolute], deviation, ..self }
+    }
+
     /// Takes in the first pass over other rows.
     #[inline(always)]
     pub fn merge(&mut self, other: &Self, metrics: MetricSet) {
@@ -137,7 +146,7 @@ impl<R: Real> Sums<R> {
         self.absolute = self.absolute + other.absolute;
         self.squared = self.squared + other.squared;
         self.relative = self.relative + other.relative;
-        self.excursions = tree::add(self.excursions, other.excursions);
+        tree::add(&mut self.excursions, &other.excursions);
     }
 }
 
@@ -145,7 +154,7 @@ impl<R: Real> Sums<R> {
 #[inline(always)]
 pub(crate) fn tally<T: Float, R: Real>(backend: Backend, rows: Rows<T>) -> (usize, R) {
     let Some(weights) = rows.weights else {
-        return (rows.len(), R::from(rows.len() as u32 as f64));
+        return (rows.len(), R::from(rows.len() as i64 as f64));
     };
     let weights = Rows { x: weights, y: weights, weights: None };
     let [total, count, negative] = sum(terms::Tally, backend, weights, [R::from(1.0)]);
@@ -173,6 +182,15 @@ impl Sums<f64> {
             && (!metrics.intersects(uses::DATA_SPREAD) || sound_spread(self.moments.y))
             && (!metrics.contains(Emc) || sound(self.excursions[1]))
             && (!metrics.contains(EmcCentred) || sound(self.centred[1]))
+    }
+
+    /// The value of `metric` in the usual case, that the sums are sound and it has one.
+    #[inline(always)]
+    pub fn sound_value<T: Float>(&self, metric: Metric) -> Option<f64> {
+        if !self.are_sound::<T>(metric.into()) {
+            return None;
+        }
+        self.value(metric, &Zeros::default(), T::EPSILON).ok()
     }
 
     pub fn extended(&self) -> Sums<Extended> {

@@ -52,12 +52,16 @@ impl<R: Real> Spread<R> {
         (other.pivot - self.pivot) + (other.offset - self.offset)
     }
 
-    /// Moves the mean by `step`, and the pivot with it so that the offset stays small.
+    /// Takes in `other`, whose mean is `distance` away. Moving from the heavier side's mean by the
+    /// lighter side's `share` keeps the step small, and the pivot follows to keep the offset so.
     #[inline(always)]
-    fn moved(&self, step: R, squares: R) -> Self {
-        let offset = self.offset + step;
-        let pivot = self.pivot + offset;
-        Self { pivot, offset: (self.pivot - pivot) + offset, squares }
+    fn merge(&mut self, other: &Self, distance: R, is_heavier: bool, share: R, between: R) {
+        let pivot = if is_heavier { self.pivot } else { other.pivot };
+        let step = distance * share;
+        let offset = if is_heavier { self.offset + step } else { other.offset - step };
+        self.pivot = pivot + offset;
+        self.offset = (pivot - self.pivot) + offset;
+        self.squares = self.squares + other.squares + between * distance * distance;
     }
 }
 
@@ -90,24 +94,26 @@ impl<R: Real> Moments<R> {
         }
     }
 
+    /// The moments as if both means were zero, which are cheaper and all that the cosine needs.
+    #[inline(always)]
+    pub fn about_zero<T: Float>(backend: Backend, rows: Rows<T>) -> Self {
+        let [xx, products, yy] = sum(terms::Squares, backend, rows, []);
+        let spread = |squares| Spread { squares, ..Spread::EMPTY };
+        Self { x: spread(xx), y: spread(yy), products }
+    }
+
     /// Takes in the moments of other rows, by the update of Chan, Golub and LeVeque.
     #[inline(always)]
     pub fn merge(&mut self, weight: R, other: &Self, other_weight: R) {
-        // Starting from the heavier side keeps the step small beside the merged spread.
-        let ((heavy, heavy_weight), (light, light_weight)) = if weight >= other_weight {
-            ((*self, weight), (*other, other_weight))
-        } else {
-            ((*other, other_weight), (*self, weight))
-        };
+        let is_heavier = weight >= other_weight;
+        let (heavy, light) =
+            if is_heavier { (weight, other_weight) } else { (other_weight, weight) };
         let per_weight = R::from(1.0) / (weight + other_weight);
-        let share = light_weight * per_weight;
-        let between = light_weight * (heavy_weight * per_weight);
-        let (dx, dy) = (heavy.x.distance_to(&light.x), heavy.y.distance_to(&light.y));
-        *self = Self {
-            x: heavy.x.moved(dx * share, heavy.x.squares + light.x.squares + between * dx * dx),
-            y: heavy.y.moved(dy * share, heavy.y.squares + light.y.squares + between * dy * dy),
-            products: heavy.products + light.products + between * dx * dy,
-        };
+        let (share, between) = (light * per_weight, light * (heavy * per_weight));
+        let (dx, dy) = (self.x.distance_to(&other.x), self.y.distance_to(&other.y));
+        self.x.merge(&other.x, dx, is_heavier, share, between);
+        self.y.merge(&other.y, dy, is_heavier, share, between);
+        self.products = self.products + other.products + between * dx * dy;
     }
 }
 

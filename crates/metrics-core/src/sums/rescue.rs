@@ -5,15 +5,22 @@ use super::{Sums, Zeros, tree, uses};
 use crate::kernel::{Rows, sum, terms};
 use crate::number::Float;
 use crate::scores::Totals;
-use crate::{Error, MetricSet, Pairs, Series};
+use crate::{Error, MetricSet, Pairs, Scores, Series};
 
-/// Finds out why `sums` over `pairs` are not sound, and returns sums that can be trusted.
+/// Finds out why `sums` over `pairs` are not sound, and returns scores that can be trusted.
 #[cold]
+#[inline(never)]
 pub(crate) fn rescue<T: Float>(
     pairs: &Pairs<T>,
-    mut metrics: MetricSet,
-    sums: &Sums<f64>,
-) -> Result<(Totals, Zeros), Error> {
+    metrics: MetricSet,
+    sums: Sums<f64>,
+) -> Result<Scores, Error> {
+    refuse_bad_rows(pairs, &sums)?;
+    let (totals, zeros) = trusted(pairs, metrics, sums);
+    Ok(Scores { metrics, totals, zeros, epsilon: T::EPSILON })
+}
+
+fn refuse_bad_rows<T: Float>(pairs: &Pairs<T>, sums: &Sums<f64>) -> Result<(), Error> {
     let Rows { x, y, weights } = pairs.rows;
     if let Some(weights) = weights.filter(|_| !sums.weight.is_finite()) {
         let bad = |weight: f64| !(0.0..f64::INFINITY).contains(&weight);
@@ -29,19 +36,28 @@ pub(crate) fn rescue<T: Float>(
             return Err(Error::NotFinite { series, row });
         }
     }
-    let (mut sums, mut zeros) = (*sums, Zeros::default());
+    Ok(())
+}
+
+fn trusted<T: Float>(
+    pairs: &Pairs<T>,
+    mut metrics: MetricSet,
+    mut sums: Sums<f64>,
+) -> (Totals, Zeros) {
+    let mut zeros = Zeros::default();
     if sums.rows == 0 {
-        return Ok((Totals::Plain(sums), zeros));
+        return (Totals::Plain(sums), zeros);
     }
 
     if metrics.intersects(uses::RELATIVE) {
-        zeros.first_observation = first_row(y, |value| value == 0.0, |row| pairs.counts(row));
+        zeros.first_observation =
+            first_row(pairs.rows.y, |value| value == 0.0, |row| pairs.counts(row));
     }
     if zeros.first_observation.is_some() {
         metrics = metrics.without(uses::RELATIVE);
         sums.relative = 0.0;
         if sums.are_sound::<T>(metrics) {
-            return Ok((Totals::Plain(sums), zeros));
+            return (Totals::Plain(sums), zeros);
         }
     }
 
@@ -51,7 +67,7 @@ pub(crate) fn rescue<T: Float>(
     let weights = extremes(pairs, |rows| rows.weights);
     (zeros.whole_model, zeros.whole_data) = (model[0] == 0.0, data[0] == 0.0);
     let tame = [model, data, weights].as_flattened().iter().all(|&bound| bound <= T::TAME);
-    Ok((if tame { Totals::Plain(sums) } else { Totals::Extended(pairs.sums(metrics)) }, zeros))
+    (if tame { Totals::Plain(sums) } else { Totals::Extended(pairs.sums(metrics)) }, zeros)
 }
 
 /// Upper bounds on a series' largest size and on the reciprocal of its smallest nonzero size.
@@ -63,7 +79,7 @@ fn extremes<T: Float>(
         Some(x) => sum(terms::Extremes, pairs.backend, Rows { x, ..rows }, [1.0]),
         None => [0.0; 2],
     };
-    pairs.reduce(block, |bounds, more| *bounds = tree::add(*bounds, *more))
+    pairs.reduce([0.0; 2], block, tree::add)
 }
 
 /// The first row that `counts` and whose value `matches`.
