@@ -98,9 +98,11 @@ impl ColumnSummary {
         let present = rows - column.missing();
         let values = column.values().ok().filter(|_| present > 0);
         let range = values.and(column.range());
-        // Dividing first keeps the sum in range.
+        // Scaling by a power of two is exact, and keeps the sum in range.
         let mean = |values: &[f64]| {
-            values.iter().filter(|value| !value.is_nan()).map(|value| value / present as f64).sum()
+            let scale = present.next_power_of_two() as f64;
+            let sum: f64 = values.iter().filter(|v| !v.is_nan()).map(|value| value / scale).sum();
+            sum / present as f64 * scale
         };
         Self {
             name: column.name(),

@@ -1,14 +1,13 @@
 //! One column, and its values as numbers.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::cell::date::{self, Spelling};
 use super::cell::number;
 use super::{DateOrder, Error, Fault, TimeScale};
 
 /// What a column holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Numbers.
     Number,
@@ -40,6 +39,12 @@ impl Kind {
     /// Whether such a cell marks its line as data. Month names do not, as they also head columns.
     pub(super) fn is_value(self) -> bool {
         matches!(self, Self::Number | Self::Time | Self::TimeOfDay)
+    }
+}
+
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
     }
 }
 

@@ -39,8 +39,8 @@ pub use options::{DateOrder, DecimalMark, Options, Separator};
 pub use time::{TimeScale, TimeUnit};
 
 use body::RowLines;
-use layout::Layout;
-use text::Lines;
+use layout::{Head, Layout};
+use text::Blocks;
 
 /// The longest line, in bytes.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -75,12 +75,12 @@ pub struct Format {
 }
 
 impl Table {
-    /// Reads UTF-8 text, or UTF-16 with a byte-order mark.
+    /// Reads UTF-8 text, or UTF-16 with a byte-order mark. Long input is read on rayon's threads.
     pub fn read(input: impl Read, options: &Options) -> Result<Self, Error> {
-        let mut lines = Lines::new(input);
-        let head = layout::read_head(&mut lines, options)?;
-        let layout = Layout::detect(&head, options)?;
-        let mut table = body::read(&head, &mut lines, &layout, options)?;
+        let mut blocks = Blocks::new(input);
+        let head = Head::read(&mut blocks, options)?;
+        let layout = Layout::detect(&head.lines, options)?;
+        let mut table = body::read(&head, &mut blocks, &layout, options)?;
         time::unfold_months(&mut table);
         for column in &mut table.columns {
             sentinel::mark_missing(column, options, &table.row_lines);

@@ -39,6 +39,27 @@ impl<'a> ColumnBuilder<'a> {
         }
     }
 
+    /// An empty column that reads cells as this one would now.
+    pub fn fork(&self) -> Self {
+        let dates = Dates { undecided: Vec::new(), doubt: self.dates.doubt.clone(), ..self.dates };
+        Self { values: Vec::new(), missing: 0, fault: self.fault.clone(), dates, ..*self }
+    }
+
+    /// Whether the two have learnt the same about the column.
+    pub fn reads_as(&self, other: &Self) -> bool {
+        let known = |Self { kind, fault, dates, .. }: &Self| {
+            (*kind, fault.is_some(), dates.order, dates.year_is_last, dates.doubt.is_some())
+        };
+        known(self) == known(other)
+    }
+
+    pub fn append(&mut self, fork: Self) {
+        let undecided = fork.dates.undecided.into_iter();
+        self.dates.undecided.extend(undecided.map(|(row, shift)| (self.values.len() + row, shift)));
+        self.values.extend(fork.values);
+        self.missing += fork.missing;
+    }
+
     pub fn kind(&self) -> Kind {
         self.kind
     }
@@ -90,7 +111,12 @@ impl<'a> ColumnBuilder<'a> {
             Kind::Text => "a number or a date",
             Kind::Number | Kind::Empty => "a number",
         };
-        Some(Fault::Unreadable { line, text: excerpt(text), expected, advice: cell::advice(text) })
+        Some(Fault::Unreadable {
+            line,
+            text: excerpt(text),
+            expected,
+            advice: cell::advice(text, self.kind),
+        })
     }
 
     /// The seconds of `moment` in the column's order of day and month, as far as that is known.

@@ -1,43 +1,34 @@
 //! Streams the rows into columns, and tells them from the notes and totals below.
 
 mod builder;
+mod parallel;
 
 use std::io::Read;
 
 use super::error::excerpt;
-use super::layout::{HeadLine, Layout};
-use super::text::{Fields, Line, Lines, Splitter};
-use super::{DecimalMark, Error, Format, Kind, MAX_CELLS, Options, Separator, Table, cell};
+use super::layout::{Head, HeadLine, Layout};
+use super::text::{Blocks, Fields, Line, Lines, Splitter};
+use super::{DecimalMark, Error, Format, Kind, Options, Separator, Table, cell};
 use builder::ColumnBuilder;
 
 const SUMMARY_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 
 pub fn read(
-    head: &[HeadLine],
-    lines: &mut Lines<impl Read>,
+    head: &Head,
+    blocks: &mut Blocks<impl Read>,
     layout: &Layout,
     options: &Options,
 ) -> Result<Table, Error> {
-    let mut splitter = Splitter::new(layout.separator);
     let new_column = |&kind: &Kind| ColumnBuilder::new(kind, layout.decimal, options);
-    let mut body = Body {
-        layout,
-        options,
-        columns: layout.kinds.iter().map(new_column).collect(),
-        rows: 0,
-        row_lines: RowLines { runs: Vec::new(), rows_per_line: 1 },
-        trailer: None,
-        short_row: None,
-    };
-    for line in head[layout.first_row..].iter().map(HeadLine::line) {
+    let columns = layout.kinds.iter().map(new_column).collect();
+    let mut body = Body::new(layout, options, columns, head.next_line);
+    let mut splitter = Splitter::new(layout.separator);
+    for line in head.lines[layout.first_row..].iter().map(HeadLine::line) {
         body.take(line, splitter.split(line.text))?;
     }
-    while let Some(line) = lines.next()? {
-        if line.comment().is_none() && !line.is_blank() {
-            body.take(line, splitter.split(line.text))?;
-        }
-    }
-    match head.last().map(HeadLine::line) {
+    body.take_block(&head.rest)?;
+    body.take_blocks(blocks)?;
+    match head.lines.last().map(HeadLine::line) {
         Some(Line { number, text }) if body.rows == 0 => {
             Err(Error::NoRows { line: number, text: excerpt(text) })
         }
@@ -72,6 +63,7 @@ struct Body<'a> {
     options: &'a Options,
     columns: Vec<ColumnBuilder<'a>>,
     rows: usize,
+    next_line: usize,
     row_lines: RowLines,
     trailer: Option<Trailer>,
     /// The error for a short row that is allowed only if it is the last.
@@ -85,8 +77,39 @@ struct Trailer {
     text: String,
 }
 
-impl Body<'_> {
-    #[inline]
+impl<'a> Body<'a> {
+    fn new(
+        layout: &'a Layout,
+        options: &'a Options,
+        columns: Vec<ColumnBuilder<'a>>,
+        next_line: usize,
+    ) -> Self {
+        let row_lines = RowLines { runs: Vec::new(), rows_per_line: 1 };
+        Self {
+            layout,
+            options,
+            columns,
+            rows: 0,
+            next_line,
+            row_lines,
+            trailer: None,
+            short_row: None,
+        }
+    }
+
+    fn take_block(&mut self, block: &[u8]) -> Result<(), Error> {
+        let mut splitter = Splitter::new(self.layout.separator);
+        let mut lines = Lines { rest: block, number: self.next_line };
+        while let Some(line) = lines.next()? {
+            if line.comment().is_none() && !line.is_blank() {
+                self.take(line, splitter.split(line.text))?;
+            }
+        }
+        self.next_line = lines.number;
+        Ok(())
+    }
+
+    #[inline(always)]
     fn take(&mut self, line: Line, fields: Fields) -> Result<(), Error> {
         if fields.len() != self.columns.len() {
             self.take_other_width(line, fields)
@@ -103,8 +126,9 @@ impl Body<'_> {
         let cells = || fields.iter().zip(&self.columns).filter(|(text, _)| !text.is_empty());
         let is_label = |(text, column): (&[u8], &ColumnBuilder)| {
             (column.kind().is_value() || column.kind() == Kind::Month)
-                && !text.iter().any(u8::is_ascii_digit)
+                && !text.last().is_some_and(u8::is_ascii_digit)
                 && self.kind(text) == Kind::Text
+                && !String::from_utf8_lossy(text).contains(char::is_numeric)
                 && fast_float2::parse::<f64, _>(text).is_err()
         };
         let Some(first) = cells().next() else { return false };
@@ -153,7 +177,8 @@ impl Body<'_> {
         }
         let error = width_error(line, fields.len(), width, separator);
         // The last line of a table of years by months stops at the present month.
-        if width == 13 && found < width && self.is_year(fields.get(0)) {
+        let starts_with_year = matches!(fields.get(0), [b'1' | b'2', _, _, b'0'..=b'9']);
+        if width == 13 && found < width && starts_with_year {
             self.push_row(line, fields)?;
             self.short_row = Some(error);
             return Ok(());
@@ -161,16 +186,14 @@ impl Body<'_> {
         Err(self.interruption().unwrap_or(error))
     }
 
-    #[inline]
+    #[inline(always)]
     fn push_row(&mut self, line: Line, fields: Fields) -> Result<(), Error> {
         if (self.trailer.is_some() || self.short_row.is_some())
             && let Some(error) = self.interruption()
         {
             return Err(error);
         }
-        if self.rows * self.columns.len() >= MAX_CELLS {
-            return Err(Error::TooManyCells);
-        }
+
         for (index, column) in self.columns.iter_mut().enumerate() {
             column.push(fields.get(index), line.number);
         }
@@ -192,10 +215,6 @@ impl Body<'_> {
 
     fn kind(&self, text: &[u8]) -> Kind {
         cell::kind(text, &self.options.missing)
-    }
-
-    fn is_year(&self, text: &[u8]) -> bool {
-        text.len() == 4 && text.iter().all(u8::is_ascii_digit)
     }
 
     fn finish(self) -> Table {

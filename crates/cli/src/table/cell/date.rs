@@ -88,7 +88,9 @@ pub fn parse(text: &[u8]) -> Option<Moment> {
     };
     let time = match rest {
         [] => 0.0,
-        [b'T' | b't' | b' ' | b'_' | b',', time @ ..] => time_of_day(time.trim_ascii_start())?,
+        [b'T' | b't' | b' ' | b'_', time @ ..] | [b',', b' ', time @ ..] => {
+            time_of_day(time.trim_ascii_start())?
+        }
         _ => return None,
     };
     Some(Moment { seconds: seconds + time, spelling })
@@ -208,9 +210,14 @@ fn take_part(text: &mut &[u8]) -> Option<Part> {
 /// Takes the mark between two parts of a date, and a space after it.
 #[inline]
 fn take_mark(text: &mut &[u8]) -> Option<u8> {
-    let [mark @ (b'-' | b'/' | b'.' | b' ' | b','), rest @ ..] = *text else { return None };
-    *text = rest.strip_prefix(b" ").unwrap_or(rest);
-    Some(if *mark == b',' { b' ' } else { *mark })
+    let (mark, rest) = match *text {
+        [b',' | b' ', b' ', rest @ ..] => (b' ', rest),
+        [b'.', b' ', rest @ ..] => (b'.', rest),
+        [mark @ (b'-' | b'/' | b'.' | b' '), rest @ ..] => (*mark, rest),
+        _ => return None,
+    };
+    *text = rest;
+    Some(mark)
 }
 
 /// Takes up to nine digits, and returns their value and count.

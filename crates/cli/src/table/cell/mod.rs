@@ -42,16 +42,18 @@ pub fn kind(text: &[u8], own_missing_words: &[String]) -> Kind {
 }
 
 /// What to do about a cell that its column cannot read.
-pub fn advice(text: &[u8]) -> &'static str {
+pub fn advice(text: &[u8], column: Kind) -> &'static str {
     let parts = || text.split(|byte| b"/-. ".contains(byte));
     let has_month_name = parts().any(|part| date::month(part).is_some());
     let numbers = parts().filter(|part| part.first().is_some_and(u8::is_ascii_digit));
-    if kind(text, &[]) == Kind::Number {
+    if column == Kind::Number && kind(text, &[]) == Kind::Number {
         "say which decimal mark the file uses with --decimal point or --decimal comma"
     } else if fast_float2::parse(text).is_ok_and(f64::is_infinite) {
         "it is infinite; correct it, or name it with --missing to skip it"
     } else if numbers.count() + 2 * usize::from(has_month_name) >= 3 {
         "a date must be in the calendar and have a four-digit year, as in 2024-01-31"
+    } else if column == Kind::Text && text.iter().any(u8::is_ascii_digit) {
+        "write each number alone, with no unit or brackets and any minus sign in front"
     } else {
         "correct it, or name it with --missing if it stands for no value"
     }

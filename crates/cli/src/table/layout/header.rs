@@ -54,7 +54,9 @@ impl Header {
                     && names.filled_len() >= rows[words].filled_len()
                     && at(words - 1, 0).fits(sample)
             };
-            let header = at(words - usize::from(has_units), words + 1);
+            let has_no_units =
+                width > 1 && rows[words + 1].cells.iter().all(|cell| cell.text == b"-");
+            let header = at(words - usize::from(has_units), words + 1 + usize::from(has_no_units));
             let is_last = words + 1 == first_row;
             // A title can be as wide as a header. It shows by the real header standing below it.
             let heads_rows = rows[words].filled_len() > 1

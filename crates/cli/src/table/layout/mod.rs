@@ -12,7 +12,7 @@ use clap::ValueEnum;
 
 use super::cell::number;
 use super::error::excerpt;
-use super::text::{Line, Lines};
+use super::text::{Blocks, Line, Lines};
 use super::{DecimalMark, Error, Kind, MAX_COLUMNS, Options, Separator};
 use header::Header;
 use sample::Sample;
@@ -36,33 +36,52 @@ impl HeadLine {
     }
 }
 
-/// Reads the lines that the layout is judged by, from `--header` on if that is given.
-pub fn read_head(lines: &mut Lines<impl Read>, options: &Options) -> Result<Vec<HeadLine>, Error> {
-    let (mut head, mut bytes, mut comment_above) = (Vec::new(), 0, None);
-    while head.len() < HEAD_LINES && bytes < HEAD_BYTES {
-        let Some(line) = lines.next()? else { break };
-        if options.header.is_some_and(|header| line.number < header) || line.is_blank() {
-            continue;
-        }
-        let text = match line.comment() {
-            None => line.text,
-            Some(names) if options.header == Some(line.number) => names,
-            Some(comment) => {
-                if comment.iter().any(u8::is_ascii_alphabetic) {
-                    comment_above = Some((line.number, comment.to_vec()));
+/// The lines that the layout is judged by.
+pub struct Head {
+    pub lines: Vec<HeadLine>,
+    /// What follows them in their last block.
+    pub rest: Vec<u8>,
+    /// The number of the line that starts `rest`.
+    pub next_line: usize,
+}
+
+impl Head {
+    /// Reads the first lines, from `--header` on if that is given.
+    pub fn read(blocks: &mut Blocks<impl Read>, options: &Options) -> Result<Self, Error> {
+        let mut head = Self { lines: Vec::new(), rest: Vec::new(), next_line: 1 };
+        let (mut bytes, mut comment_above) = (0, None);
+        'blocks: while let Some(block) = blocks.next()? {
+            let mut lines = Lines { rest: &block, number: head.next_line };
+            while let Some(line) = lines.next()? {
+                head.next_line = lines.number;
+                if options.header.is_some_and(|header| line.number < header) || line.is_blank() {
+                    continue;
                 }
-                continue;
+                let text = match line.comment() {
+                    None => line.text,
+                    Some(names) if options.header == Some(line.number) => names,
+                    Some(comment) => {
+                        if comment.iter().any(u8::is_ascii_alphabetic) {
+                            comment_above = Some((line.number, comment.to_vec()));
+                        }
+                        continue;
+                    }
+                };
+                bytes += text.len();
+                let comment_above = comment_above.take();
+                head.lines.push(HeadLine { number: line.number, text: text.into(), comment_above });
+                if head.lines.len() == HEAD_LINES || bytes >= HEAD_BYTES {
+                    head.rest = lines.rest.into();
+                    break 'blocks;
+                }
             }
-        };
-        bytes += text.len();
-        let comment_above = comment_above.take();
-        head.push(HeadLine { number: line.number, text: text.to_vec(), comment_above });
-    }
-    match options.header {
-        Some(line @ 1..) if head.first().is_none_or(|first| first.number != line) => {
-            Err(Error::NoHeader { line })
         }
-        _ => Ok(head),
+        match options.header {
+            Some(line @ 1..) if head.lines.first().is_none_or(|first| first.number != line) => {
+                Err(Error::NoHeader { line })
+            }
+            _ => Ok(head),
+        }
     }
 }
 
@@ -89,6 +108,9 @@ impl Layout {
         let mut best: Option<(usize, Sample, Header)> = None;
         for &separator in Separator::value_variants().iter().filter(is_possible) {
             let Some(sample) = Sample::new(head, separator, options) else { continue };
+            if best.is_some() && sample.leaves_lines_unsplit() {
+                continue;
+            }
             let header = Header::find(&sample, options);
             // A header's word counts for much: text such as `Site 12 north` also splits at spaces.
             let score = sample.value_bytes() * if header.fits(&sample) { 4 } else { 1 };

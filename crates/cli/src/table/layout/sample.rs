@@ -30,6 +30,11 @@ impl Cell {
     pub fn is_word(&self) -> bool {
         matches!(self.kind, Kind::Text | Kind::Month)
     }
+
+    fn hides_separator(&self) -> bool {
+        self.text.starts_with(b",")
+            || self.is_word() && self.text.iter().any(|b| b",;|".contains(b))
+    }
 }
 
 impl Row<'_> {
@@ -60,12 +65,10 @@ impl<'a> Sample<'a> {
         let rows: Vec<Row> = head.iter().map(split).collect();
 
         let is_data = |row: &&Row| {
-            let hides_separator =
-                |cell: &Cell| cell.is_word() && cell.text.iter().any(|byte| b",;|".contains(byte));
             let splits_well = match separator {
                 _ if options.separator.is_some() => true,
                 Separator::Space => {
-                    row.line.text.contains(&b'"') || !row.cells.iter().any(hides_separator)
+                    row.line.text.contains(&b'"') || !row.cells.iter().any(Cell::hides_separator)
                 }
                 _ => row.cells.len() > 1,
             };
@@ -88,6 +91,13 @@ impl<'a> Sample<'a> {
         };
         let first_clean = rows.iter().position(is_clean)?;
         Some(Self { separator, rows, kinds, first_clean })
+    }
+
+    /// Whether this is one column only by taking lines such as `x,y` or `1,0.5` for words.
+    pub fn leaves_lines_unsplit(&self) -> bool {
+        let is_unsplit = |row: &Row| matches!(&row.cells[..], [cell] if cell.hides_separator());
+        self.kinds.len() == 1
+            && self.rows[self.first_clean.saturating_sub(1)..].iter().any(is_unsplit)
     }
 
     /// How much of the text lies in numbers and dates, in rows of the usual width.

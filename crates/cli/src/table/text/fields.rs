@@ -49,7 +49,7 @@ impl Splitter {
         Self { separator, ranges: Vec::new(), unquoted: Vec::new(), csv: None }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn split<'a>(&'a mut self, mut line: &'a [u8]) -> Fields<'a> {
         self.ranges.clear();
         if self.separator == Separator::Bar

@@ -1,14 +1,8 @@
-//! Streams the lines of the input, whatever their ends.
+//! Cuts text into lines, whatever their ends.
 
-use std::io::Read;
-
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
-use memchr::{memchr, memchr2, memchr3};
+use memchr::{memchr, memchr2, memchr3, memrchr2};
 
 use crate::table::{Error, MAX_LINE_BYTES, cell};
-
-/// Small enough to stay in cache from reading to parsing.
-const BLOCK_BYTES: u64 = 128 << 10;
 
 /// A line without its end. A quoted field can carry it over several lines of the file.
 #[derive(Clone, Copy)]
@@ -37,61 +31,54 @@ impl<'a> Line<'a> {
     }
 }
 
-pub struct Lines<R> {
-    input: DecodeReaderBytes<R, Vec<u8>>,
-    buffer: Vec<u8>,
-    start: usize,
-    ended: bool,
-    number: usize,
+/// The lines of a block.
+pub struct Lines<'a> {
+    /// The text after the lines given so far.
+    pub rest: &'a [u8],
+    /// The number of the line that starts `rest`.
+    pub number: usize,
 }
 
-impl<R: Read> Lines<R> {
-    pub fn new(input: R) -> Self {
-        let input =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input);
-        Self { input, buffer: Vec::new(), start: 0, ended: false, number: 1 }
-    }
-
+impl<'a> Lines<'a> {
     #[inline]
-    pub fn next(&mut self) -> Result<Option<Line<'_>>, Error> {
-        let (length, inner_breaks) = loop {
-            let rest = &self.buffer[self.start..];
-            match line_end(rest, self.ended) {
-                // A carriage return at the buffer's end may be half of a line end.
-                Some(end) if self.ended || end.0 + 1 < rest.len() => break end,
-                None if self.ended && rest.is_empty() => return Ok(None),
-                None if self.ended => break (rest.len(), 0),
-                _ => self.refill()?,
-            }
-        };
+    pub fn next(&mut self) -> Result<Option<Line<'a>>, Error> {
+        if self.rest.is_empty() {
+            return Ok(None);
+        }
+        let (length, inner_breaks) = line_end(self.rest, true).unwrap_or((self.rest.len(), 0));
         if length > MAX_LINE_BYTES {
             return Err(Error::LongLine { line: self.number });
         }
-        let (text, rest) = self.buffer[self.start..].split_at(length);
+        let (text, rest) = self.rest.split_at(length);
         let line = Line { number: self.number, text };
-        self.start += length + if rest.starts_with(b"\r\n") { 2 } else { rest.len().min(1) };
+        self.rest = after_line_end(rest);
         self.number += 1 + inner_breaks;
         Ok(Some(line))
     }
+}
 
-    #[cold]
-    fn refill(&mut self) -> Result<(), Error> {
-        self.buffer.drain(..self.start);
-        self.start = 0;
-        if self.buffer.len() > MAX_LINE_BYTES + 1 {
-            return Err(Error::LongLine { line: self.number });
-        }
-        let read = self.input.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.buffer)?;
-        self.ended = (read as u64) < BLOCK_BYTES;
-        if self.number == 1 && memchr(0, &self.buffer[..self.buffer.len().min(1024)]).is_some() {
-            return Err(Error::NotText);
-        }
-        Ok(())
+/// The length of the lines that are whole, whatever may follow `text`.
+pub fn whole_lines(text: &[u8]) -> usize {
+    // A carriage return at the very end may be half of a line end.
+    let text = text.strip_suffix(b"\r").unwrap_or(text);
+    let first_quote = memchr(b'"', text).unwrap_or(text.len());
+    let mut rest = &text[memrchr2(b'\n', b'\r', &text[..first_quote]).map_or(0, |end| end + 1)..];
+    while let Some((length, _)) = line_end(rest, false) {
+        rest = after_line_end(&rest[length..]);
+    }
+    text.len() - rest.len()
+}
+
+fn after_line_end(text: &[u8]) -> &[u8] {
+    match text {
+        [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+        [] => text,
     }
 }
 
 /// The length of the first line and the count of line breaks quoted inside it, if it is all there.
-#[inline]
+/// `ended` says that nothing follows `text`.
+#[inline(always)]
 fn line_end(text: &[u8], ended: bool) -> Option<(usize, usize)> {
     let (mut at, mut breaks) = (0, 0);
     loop {

@@ -16,7 +16,8 @@ const SECOND: &[&str] = &["second", "sec", "ss"];
 pub fn find_axis(table: &mut Table, options: &Options) {
     table.time = (table.columns.iter().position(|column| column.kind == Kind::Time))
         .or_else(|| packed_dates(table))
-        .or_else(|| separate_parts(table));
+        .or_else(|| separate_parts(table))
+        .or_else(|| serial_dates(table));
     if let Some(axis) = table.time {
         add_time_of_day(table, axis);
     } else {
@@ -80,6 +81,19 @@ fn unpack(value: f64) -> Option<f64> {
         return None;
     };
     Some(date::midnight(year, month, day as i8)? + (hour * 3600 + minute * 60) as f64)
+}
+
+/// Converts a column headed `date` that a spreadsheet saved as its own count of days.
+fn serial_dates(table: &mut Table) -> Option<usize> {
+    const SERIAL_OF_1970: f64 = 25569.0;
+    let index = table.columns.iter().position(|column| {
+        ["date", "datetime"].contains(&column.heading.to_lowercase().as_str())
+            && holds(column, |serial| (10_000.0..55_000.0).contains(&serial))
+    })?;
+    let column = &mut table.columns[index];
+    column.values.iter_mut().for_each(|value| *value = ((*value - SERIAL_OF_1970) * DAY).round());
+    column.kind = Kind::Time;
+    Some(index)
 }
 
 /// Joins columns of year, month and day into a new column at the table's end.

@@ -1,0 +1,28 @@
+//! The built command from start to exit: files as published, and `score` beside pandas.
+
+mod published;
+mod score;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use stagefit_benches::{Flags, Targets, peers, print_header};
+
+fn main() -> Result<()> {
+    let flags = Flags::from_command_line();
+    let stagefit = build()?;
+    print_header("The command");
+    let mut targets = Targets::default();
+    match &flags.data {
+        Some(data) => published::run(&stagefit, &data.join("data/as-published"), &mut targets)?,
+        None => println!("Give `--data DIR` to check the files as published.\n"),
+    }
+    score::run(&stagefit, &flags, &mut targets)?;
+    targets.finish(&flags)
+}
+
+/// Builds the command, which lands beside this suite.
+fn build() -> Result<PathBuf> {
+    peers::run(peers::cargo().args(["build", "--quiet", "--release", "--package", "stagefit"]))?;
+    Ok(std::env::current_exe()?.with_file_name(format!("stagefit{}", std::env::consts::EXE_SUFFIX)))
+}

@@ -1,0 +1,74 @@
+//! Short ways to read a table and to run the command.
+
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+use stagefit::table::{Options, Table};
+
+#[track_caller]
+pub fn read(text: impl AsRef<[u8]>) -> Table {
+    read_with(text, &Options::default())
+}
+
+#[track_caller]
+pub fn read_with(text: impl AsRef<[u8]>, options: &Options) -> Table {
+    let text = text.as_ref();
+    Table::read(text, options).unwrap_or_else(|e| panic!("{e}\n{}", String::from_utf8_lossy(text)))
+}
+
+/// A column's values, with `None` for missing so that they can be compared.
+#[track_caller]
+pub fn values(table: &Table, name: &str) -> Vec<Option<f64>> {
+    let values = table.column(name).unwrap().values().unwrap();
+    values.iter().map(|&value| (!value.is_nan()).then_some(value)).collect()
+}
+
+/// Asserts that reading `text`, or else its column `name`, fails with `cause` in the message.
+#[track_caller]
+pub fn assert_refused(text: impl AsRef<[u8]>, name: &str, cause: &str) {
+    let table = Table::read(text.as_ref(), &Options::default());
+    let values = table.and_then(|table| Ok(table.column(name)?.values()?.to_vec()));
+    let message = values.expect_err(cause).to_string();
+    assert!(message.contains(cause), "`{message}` lacks `{cause}`");
+}
+
+pub fn command(arguments: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_stagefit"));
+    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Runs the command with `input` on its standard input.
+pub fn run(arguments: &[&str], input: &str) -> Output {
+    let mut child = command(arguments).spawn().unwrap();
+    // The command may fail before it reads.
+    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
+    child.wait_with_output().unwrap()
+}
+
+/// The standard output of a run that succeeds.
+#[track_caller]
+pub fn stdout(arguments: &[&str], input: &str) -> String {
+    let output = run(arguments, input);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The report of a run with `--json` that succeeds.
+#[track_caller]
+pub fn json(arguments: &[&str], input: &str) -> Value {
+    serde_json::from_str(&stdout(&[arguments, &["--json"]].concat(), input)).unwrap()
+}
+
+/// Asserts that the run fails, prints no result, and has `cause` in its message.
+#[track_caller]
+pub fn assert_fails(arguments: &[&str], input: &str, cause: &str) {
+    let output = run(arguments, input);
+    let message = String::from_utf8_lossy(&output.stderr);
+    assert!(!output.status.success() && output.stdout.is_empty());
+    assert!(
+        message.starts_with("error: ") && message.contains(cause),
+        "`{message}` lacks `{cause}`"
+    );
+}
