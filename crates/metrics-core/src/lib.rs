@@ -24,6 +24,7 @@
 mod accumulator;
 mod aligned;
 mod backend;
+mod columns;
 mod error;
 mod kernel;
 mod metric;
