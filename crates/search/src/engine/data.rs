@@ -1,0 +1,183 @@
+//! The rows that a fit may see.
+
+use std::ops::Range;
+
+use metrics_core::{AlignedVec, Backend, Target};
+
+use crate::Error;
+
+/// The observations that a [`Search`](crate::Search) fits a model to.
+#[derive(Clone, Debug)]
+pub struct Series<'a> {
+    pub(crate) observed: &'a [f64],
+    pub(crate) weights: Option<&'a [f64]>,
+    pub(crate) sigma: Option<&'a [f64]>,
+    pub(crate) held_out: Option<Vec<usize>>,
+}
+
+/// A subset of the rows, packed together with its observations and weights.
+pub(crate) struct Data {
+    /// The model's row for each packed row, ascending.
+    pub rows: Vec<usize>,
+    /// The same rows as ranges, which are quicker to copy.
+    runs: Vec<Range<usize>>,
+    pub observed: AlignedVec,
+    pub weights: Option<Vec<f64>>,
+    /// What multiplies each residual in least squares: the root of its weight, times `unit`.
+    pub factors: Option<AlignedVec>,
+    /// A common factor that keeps squares of very large or small data within range.
+    pub unit: f64,
+    /// The observations times `factors`.
+    pub scaled: AlignedVec,
+    pub total_weight: f64,
+    /// The sum of squares of `scaled`.
+    pub squares: f64,
+    /// The same, about the weighted mean.
+    pub variation: f64,
+    pub mean: f64,
+}
+
+impl Series<'_> {
+    /// The rows to fit and the rows held out. A missing value or a weight of zero drops a row.
+    pub(crate) fn split(&self) -> Result<(Data, Option<Data>), Error> {
+        let len = self.observed.len();
+        check("observed", Some(self.observed), len, "finite", f64::is_finite)?;
+        check("weights", self.weights, len, "finite and not negative", |w| {
+            w.is_finite() && w >= 0.0
+        })?;
+        check("sigma", self.sigma, len, "finite and positive", |s| s > 0.0 && (s * s).is_normal())?;
+        let weighted = self.weights.is_some() || self.sigma.is_some();
+        let weight = |row: usize| {
+            self.weights.map_or(1.0, |weights| weights[row])
+                / self.sigma.map_or(1.0, |sigma| sigma[row].powi(2))
+        };
+        let mut held = vec![false; if self.held_out.is_some() { len } else { 0 }];
+        for &row in self.held_out.iter().flatten() {
+            let past_end =
+                || Error::Plan(format!("row {row} is held out, but there are only {len} rows"));
+            *held.get_mut(row).ok_or_else(past_end)? = true;
+        }
+        let part = |held_out: bool| {
+            let usable = |&row: &usize| !self.observed[row].is_nan() && weight(row) > 0.0;
+            let mut rows = Vec::with_capacity(len);
+            rows.extend(
+                (0..len)
+                    .filter(|&row| held.get(row).is_some_and(|&h| h) == held_out)
+                    .filter(usable),
+            );
+            let observed: Vec<f64> = rows.iter().map(|&row| self.observed[row]).collect();
+            let weights = weighted.then(|| rows.iter().map(|&row| weight(row)).collect());
+            (!rows.is_empty()).then(|| Data::new(rows, &observed, weights))
+        };
+        let train = part(false).ok_or(Error::NoRows)?;
+        let holdout =
+            self.held_out.as_ref().map(|_| part(true).ok_or(Error::EmptyHoldout)).transpose()?;
+        Ok((train, holdout))
+    }
+}
+
+fn check(
+    what: &'static str,
+    series: Option<&[f64]>,
+    expected: usize,
+    rule: &'static str,
+    valid: impl Fn(f64) -> bool,
+) -> Result<(), Error> {
+    let Some(series) = series else { return Ok(()) };
+    if series.len() != expected {
+        return Err(Error::Length { what, found: series.len(), expected });
+    }
+    match series.iter().position(|&value| !value.is_nan() && !valid(value)) {
+        Some(row) => Err(Error::Value { what, row, value: series[row], rule }),
+        None => Ok(()),
+    }
+}
+
+impl Data {
+    pub fn new(rows: Vec<usize>, observed: &[f64], weights: Option<Vec<f64>>) -> Self {
+        let runs =
+            rows.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
+        let weight = |row: usize| weights.as_ref().map_or(1.0, |weights| weights[row]);
+        let largest =
+            observed.iter().fold(0.0, |most, y| if y.abs() > most { y.abs() } else { most });
+        let size = largest
+            * weights.as_ref().map_or(1.0, |w| w.iter().copied().fold(0.0, f64::max).sqrt());
+        let unit = if size.is_normal() && !(1e-50..1e50).contains(&size) {
+            (-size.log2().round()).exp2()
+        } else {
+            1.0
+        };
+        let mut scaled = AlignedVec::from(observed);
+        let factors = (weights.is_some() || unit != 1.0).then(|| {
+            let mut factors = AlignedVec::zeroed(observed.len());
+            for (row, (factor, y)) in factors.iter_mut().zip(scaled.iter_mut()).enumerate() {
+                *factor = weight(row).sqrt() * unit;
+                *y *= *factor;
+            }
+            factors
+        });
+        let (total_weight, sum) = (0..observed.len()).fold((0.0, 0.0), |(total, sum), row| {
+            (total + weight(row), sum + weight(row) * observed[row])
+        });
+        let mean = sum / total_weight;
+        let (squares, variation) =
+            (0..observed.len()).fold((0.0, 0.0), |(squares, variation), row| {
+                let factor = factors.as_ref().map_or(1.0, |factors| factors[row]);
+                (
+                    squares + scaled[row].powi(2),
+                    variation + (factor * (observed[row] - mean)).powi(2),
+                )
+            });
+        Self {
+            rows,
+            runs,
+            observed: observed.into(),
+            weights,
+            factors,
+            unit,
+            scaled,
+            total_weight,
+            squares,
+            variation,
+            mean,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.observed.len()
+    }
+
+    /// The packed rows that come from the model's `rows`.
+    pub fn packed(&self, rows: &Range<usize>) -> Range<usize> {
+        let before = |row: usize| self.rows.partition_point(|&packed| packed < row);
+        before(rows.start)..before(rows.end)
+    }
+
+    /// Copies this subset's rows out of a series over all of the model's rows.
+    pub fn pack(&self, series: &[f64], out: &mut [f64]) {
+        let mut next = 0;
+        for run in &self.runs {
+            out[next..next + run.len()].copy_from_slice(&series[run.clone()]);
+            next += run.len();
+        }
+    }
+
+    pub fn target(&self, packed: Range<usize>, backend: Backend) -> Result<Target, Error> {
+        let observed = &self.observed[packed.clone()];
+        let target = match &self.weights {
+            Some(weights) => Target::weighted(observed, &weights[packed]),
+            None => Target::new(observed),
+        };
+        Ok(target?.backend(backend))
+    }
+
+    /// The root mean square error, in the data's units, for a sum of squares of scaled residuals.
+    pub fn rmse(&self, squares: f64) -> f64 {
+        (squares / self.total_weight).sqrt() / self.unit
+    }
+
+    /// A sum of squared residuals below this is rounding error, so the fit is exact.
+    pub fn noise_floor(&self) -> f64 {
+        1e-28 * self.squares + 1e-18 * self.variation
+    }
+}

@@ -1,0 +1,75 @@
+//! Progress reports and cancellation. Neither changes a search's result.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use crate::Cancel;
+
+const REPORT_EVERY: Duration = Duration::from_millis(50);
+
+/// A running search's state, as its observer sees it.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The running stage, from 0.
+    pub stage: usize,
+    /// The number of stages in the plan.
+    pub stages: usize,
+    /// The running stage's goal.
+    pub objective: String,
+    /// The stage's best value as of the last round, if any candidate had one.
+    pub best: Option<f64>,
+    /// Evaluations so far, over all stages.
+    pub evaluations: u64,
+    /// Time since the search began.
+    pub elapsed: Duration,
+}
+
+pub(crate) type Observer<'a> = &'a (dyn Fn(&Progress) + Sync);
+
+pub(crate) struct Monitor<'a> {
+    pub began: Instant,
+    pub cancel: Option<&'a Cancel>,
+    observer: Option<Observer<'a>>,
+    evaluations: AtomicU64,
+    progress: Mutex<Progress>,
+}
+
+impl<'a> Monitor<'a> {
+    pub fn new(cancel: Option<&'a Cancel>, observer: Option<Observer<'a>>) -> Self {
+        Self {
+            began: Instant::now(),
+            cancel,
+            observer,
+            evaluations: AtomicU64::new(0),
+            progress: Mutex::default(),
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        self.cancel.is_some_and(Cancel::is_cancelled)
+    }
+
+    /// Reports the state between two rounds.
+    pub fn round(&self, describe: impl FnOnce() -> Progress) {
+        if let (Some(observer), Ok(mut progress)) = (self.observer, self.progress.lock()) {
+            *progress = Progress { elapsed: self.began.elapsed(), ..describe() };
+            self.evaluations.store(progress.evaluations, Relaxed);
+            observer(&progress);
+        }
+    }
+
+    /// Counts one evaluation, and reports now and then, because a slow model's rounds are long.
+    pub fn tick(&self) {
+        let Some(observer) = self.observer else { return };
+        let evaluations = self.evaluations.fetch_add(1, Relaxed) + 1;
+        let elapsed = self.began.elapsed();
+        if let Ok(mut progress) = self.progress.try_lock()
+            && elapsed > progress.elapsed + REPORT_EVERY
+        {
+            (progress.evaluations, progress.elapsed) = (evaluations, elapsed);
+            observer(&progress);
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! A model and its data, checked and prepared for searching.
+
+use std::borrow::Cow;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use metrics_core::Backend;
+
+use super::{Data, Sampling, Space};
+use crate::{Error, MAX_PARAMETERS, Model, Structure};
+
+/// Rows in a sample, or this many per parameter if that is more.
+const SAMPLE_ROWS: usize = 4096;
+const SAMPLE_ROWS_PER_PARAMETER: usize = 64;
+
+pub(crate) struct Problem<'a> {
+    pub model: ModelRef<'a>,
+    /// How many rows the model writes.
+    pub outputs: usize,
+    /// The rows to fit, or `None` for a plain cost function.
+    pub data: Option<Arc<Data>>,
+    pub structure: Cow<'a, Structure>,
+    /// Whether `structure` was inferred from a few evaluations, and so may be wrong.
+    pub probed: bool,
+    pub space: Space,
+    /// How the axis of each of the structure's frequencies is sampled.
+    pub samplings: Vec<Arc<Sampling>>,
+    pub backend: Backend,
+    /// A much shorter problem with nearly the same optima, if the series is long and the model can
+    /// be evaluated on some rows alone.
+    pub sample: Option<Box<Problem<'a>>>,
+}
+
+pub(crate) enum ModelRef<'a> {
+    Whole(&'a dyn Model),
+    Restricted(Box<dyn Model + 'a>),
+}
+
+impl<'a> Deref for ModelRef<'a> {
+    type Target = dyn Model + 'a;
+
+    fn deref(&self) -> &Self::Target {
+        match self {
+            Self::Whole(model) => *model,
+            Self::Restricted(model) => &**model,
+        }
+    }
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(
+        model: &'a dyn Model,
+        outputs: usize,
+        data: Option<Data>,
+        backend: Backend,
+    ) -> Result<Self, Error> {
+        let parameters = model.parameters();
+        if parameters.len() > MAX_PARAMETERS {
+            return Err(Error::TooManyParameters(parameters.len()));
+        }
+        for (index, parameter) in parameters.iter().enumerate() {
+            parameter.check()?;
+            if parameters[..index].iter().any(|earlier| earlier.name == parameter.name) {
+                return Err(Error::Parameter {
+                    name: parameter.name.clone(),
+                    problem: "the name is used twice".into(),
+                });
+            }
+        }
+        if let Some(found) = model.rows().filter(|&rows| rows != outputs) {
+            return Err(Error::Length { what: "the model", found, expected: outputs });
+        }
+        let structure = match model.structure() {
+            Some(structure) => {
+                structure.check(parameters, outputs).map(|()| Cow::Borrowed(structure))?
+            }
+            None => Cow::Owned(Structure {
+                remainder: Some((0..parameters.len()).collect()),
+                ..Structure::default()
+            }),
+        };
+        let samplings = share_by_axis(&structure, |axis, _| {
+            Sampling::new(data.iter().flat_map(|data| &data.rows).map(|&row| axis[row]).collect())
+        });
+        let space = Space::new(parameters, &structure, &samplings);
+        let whole = Self {
+            model: ModelRef::Whole(model),
+            outputs,
+            data: data.map(Arc::new),
+            structure,
+            probed: false,
+            space,
+            samplings,
+            backend,
+            sample: None,
+        };
+        Ok(Self { sample: whole.draw_sample(model).map(Box::new), ..whole })
+    }
+
+    /// The rows to fit. Stages that read them are refused on a plain cost function.
+    pub fn data(&self) -> &Data {
+        self.data.as_ref().expect("the plan was checked against the problem")
+    }
+
+    pub fn rows(&self) -> usize {
+        self.data.as_ref().map_or(1, |data| data.len())
+    }
+
+    /// The same problem with a structure that a probe found.
+    pub fn with_probed(&self, structure: Structure) -> Problem<'_> {
+        let space = Space::new(self.model.parameters(), &structure, &[]);
+        Problem {
+            structure: Cow::Owned(structure),
+            probed: true,
+            space,
+            ..self.with_data(self.data.clone())
+        }
+    }
+
+    /// The same rows of the same model, with other observations.
+    pub fn with_data(&self, data: Option<Arc<Data>>) -> Problem<'_> {
+        Problem {
+            model: ModelRef::Whole(&*self.model),
+            outputs: self.outputs,
+            data,
+            structure: Cow::Borrowed(&self.structure),
+            probed: self.probed,
+            space: self.space.clone(),
+            samplings: self.samplings.clone(),
+            backend: self.backend,
+            sample: None,
+        }
+    }
+
+    /// The sample if there is one, or else the whole problem.
+    pub fn shortest(&self) -> &Self {
+        self.sample.as_deref().unwrap_or(self)
+    }
+
+    fn draw_sample(&self, source: &'a dyn Model) -> Option<Self> {
+        let data = self.data.as_ref()?;
+        let size = SAMPLE_ROWS.max(SAMPLE_ROWS_PER_PARAMETER * self.space.free.len());
+        if data.len() < 4 * size || source.structure().is_none() {
+            return None;
+        }
+        let (packed, weights) = importance_sample(data, size);
+        let rows: Vec<usize> = packed.iter().map(|&at| data.rows[at]).collect();
+        let observed: Vec<f64> = packed.iter().map(|&at| data.observed[at]).collect();
+        Some(Problem {
+            model: ModelRef::Restricted(source.restrict(&rows)?),
+            outputs: rows.len(),
+            data: Some(Arc::new(Data::new(
+                Vec::from_iter(0..rows.len()),
+                &observed,
+                Some(weights),
+            ))),
+            structure: self.structure.clone(),
+            probed: false,
+            space: self.space.clone(),
+            samplings: share_by_axis(&self.structure, |_, frequency| {
+                self.samplings[frequency].subset(&packed)
+            }),
+            backend: self.backend,
+            sample: None,
+        })
+    }
+}
+
+/// One sampling per frequency, made once for each distinct axis.
+fn share_by_axis(
+    structure: &Structure,
+    make: impl Fn(&[f64], usize) -> Sampling,
+) -> Vec<Arc<Sampling>> {
+    let mut samplings: Vec<Arc<Sampling>> = Vec::new();
+    for (index, frequency) in structure.frequencies.iter().enumerate() {
+        let twin = structure.frequencies[..index]
+            .iter()
+            .position(|other| Arc::ptr_eq(&other.axis, &frequency.axis));
+        samplings.push(twin.map_or_else(
+            || Arc::new(make(&frequency.axis, index)),
+            |twin| samplings[twin].clone(),
+        ));
+    }
+    samplings
+}
+
+/// About `size` packed rows, with weights that keep sums of squares unbiased. Rows far from the
+/// mean are favoured, so that a narrow peak is not missed.
+fn importance_sample(data: &Data, size: usize) -> (Vec<usize>, Vec<f64>) {
+    use rand::{RngExt, SeedableRng};
+    let mut stream = super::Stream::seed_from_u64(0);
+    let weight = |at: usize| data.weights.as_ref().map_or(1.0, |weights| weights[at]);
+    let rows = (0..data.len()).filter_map(|at| {
+        let excursion = weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
+        let share = 0.7 * weight(at) / data.total_weight
+            + 0.3 * excursion / data.variation.max(f64::MIN_POSITIVE);
+        let chance = (size as f64 * share).min(1.0);
+        (stream.random::<f64>() < chance).then(|| (at, weight(at) / chance))
+    });
+    rows.unzip()
+}

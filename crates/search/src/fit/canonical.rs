@@ -1,0 +1,214 @@
+//! Picks one form among fits that predict the same: positive widths and frequencies, no aliases,
+//! and terms in order.
+//!
+//! Nothing here reads the model's algebra. A change of shape is proposed, the coefficients are
+//! solved for the original prediction, and the change stands if they reproduce it.
+
+use std::sync::Arc;
+
+use crate::engine::{Data, Evaluator, Halt, Problem, Worker};
+use crate::optimizer::{Solver, groups};
+use crate::{Parameter, Scale};
+
+/// A change stands if it moves the prediction by less than this share of the misfit, in squares.
+const SAME: f64 = 1e-10;
+
+struct Forms<'f, 'e, 'a> {
+    evaluator: &'f mut Evaluator<'e, 'a>,
+    solver: Solver,
+    values: &'f mut Vec<f64>,
+    tolerance: f64,
+}
+
+/// Rewrites `values` in canonical form, as far as the budget allows.
+pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Result<(), Halt> {
+    let (problem, data) = (outer.problem, outer.problem.data());
+    let groups = groups(problem);
+    let negative = |index: &usize| values[*index] < 0.0;
+    let suspects = problem.space.nonlinear.iter().any(negative)
+        || problem
+            .structure
+            .terms
+            .iter()
+            .any(|term| !term.shape.is_empty() && negative(&term.size()));
+    if problem.structure.terms.is_empty()
+        || !(suspects || groups.len() > 1 || !problem.structure.frequencies.is_empty())
+    {
+        return Ok(());
+    }
+    let mut predicted = vec![0.0; problem.rows()];
+    outer.charge()?;
+    outer.predict(values, &mut predicted);
+    let own = Data::new(data.rows.clone(), &predicted, data.weights.clone());
+    let misfit: f64 = own
+        .scaled
+        .iter()
+        .zip(data.scaled.iter())
+        .map(|(x, y)| (x - y * own.unit / data.unit).powi(2))
+        .sum();
+    let tolerance = SAME * misfit + 1e-26 * own.squares;
+    let problem = Problem { probed: false, ..problem.with_data(Some(Arc::new(own))) };
+    let mut worker = Worker::new(&problem);
+    let Evaluator { judge, monitor, allowance, deadline, .. } = *outer;
+    let mut evaluator = Evaluator {
+        problem: &problem,
+        judge,
+        monitor,
+        worker: &mut worker,
+        record: outer.record,
+        allowance,
+        deadline,
+        grace: false,
+    };
+    let mut forms =
+        Forms { evaluator: &mut evaluator, solver: Solver::default(), values, tolerance };
+    forms.fold_aliases()?;
+    groups.iter().try_for_each(|group| forms.make_positive(group))?;
+    forms.order_terms(&groups)
+}
+
+impl Forms<'_, '_, '_> {
+    /// Takes the changed shape if it predicts the same and passes `better`.
+    fn attempt(
+        &mut self,
+        change: impl FnOnce(&mut [f64]),
+        better: impl FnOnce(&[f64]) -> bool,
+    ) -> Result<bool, Halt> {
+        let problem = self.evaluator.problem;
+        let mut trial = self.values.clone();
+        change(&mut trial);
+        if !problem
+            .space
+            .nonlinear
+            .iter()
+            .all(|&index| problem.space.ranges[index].contains(trial[index]))
+        {
+            return Ok(false);
+        }
+        problem.space.confine(&mut trial);
+        let squares = self.solver.project(
+            self.evaluator,
+            &mut trial,
+            &vec![true; problem.structure.terms.len()],
+            false,
+        )?;
+        let same = squares <= self.tolerance && better(&trial);
+        if same {
+            *self.values = trial;
+        }
+        Ok(same)
+    }
+
+    fn fold_aliases(&mut self) -> Result<(), Halt> {
+        let problem = self.evaluator.problem;
+        for (frequency, sampling) in problem.structure.frequencies.iter().zip(&problem.samplings) {
+            let (rate, Some(step)) = (frequency.rate(self.values), sampling.step) else { continue };
+            if rate.abs() * step > 0.5 {
+                let folded = rate - (rate * step).round() / step;
+                self.attempt(
+                    |trial| trial[frequency.parameter] = frequency.value_for(folded, trial),
+                    |_| true,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries to make a group's shape positive, and then its coefficients.
+    fn make_positive(&mut self, group: &[usize]) -> Result<(), Halt> {
+        let problem = self.evaluator.problem;
+        let ranges = &problem.space.ranges;
+        let (turning, signed): (Vec<usize>, Vec<usize>) =
+            group.iter().partition(|&&index| ranges[index].scale == Scale::Periodic);
+        let negate = |trial: &mut [f64], which: &[usize]| {
+            which.iter().for_each(|&index| trial[index] = -trial[index])
+        };
+        // A user's negative start says which sign they want.
+        let unwanted = |values: &[f64], index: usize| {
+            values[index] < 0.0
+                && problem.model.parameters()[index].start.is_none_or(|start| start >= 0.0)
+        };
+        if signed.first().is_some_and(|&first| unwanted(self.values, first)) && group.len() > 1 {
+            self.attempt(|trial| negate(trial, group), |_| true)?;
+        }
+        for &index in &signed {
+            if unwanted(self.values, index)
+                && !self.attempt(|trial| negate(trial, &[index]), |_| true)?
+                && !turning.is_empty()
+            {
+                self.attempt(
+                    |trial| {
+                        [&[index][..], &turning].into_iter().for_each(|which| negate(trial, which))
+                    },
+                    |_| true,
+                )?;
+            }
+        }
+        for term in problem
+            .structure
+            .terms
+            .iter()
+            .filter(|term| group.iter().all(|index| term.shape.contains(index)))
+        {
+            for &phase in &turning {
+                if self.values[term.size()] < 0.0 {
+                    self.attempt(
+                        |trial| trial[phase] += 0.5 * ranges[phase].width(),
+                        |trial| trial[term.size()] > 0.0,
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Sorts groups of the same form by frequency, or else by their first parameter. If the user
+    /// gave starts, the groups keep the order of those.
+    fn order_terms(&mut self, groups: &[Vec<usize>]) -> Result<(), Halt> {
+        let problem = self.evaluator.problem;
+        let parameters = problem.model.parameters();
+        let key = |group: &[usize], values: &[f64]| {
+            let frequency = problem
+                .structure
+                .frequencies
+                .iter()
+                .find(|frequency| group.contains(&frequency.parameter));
+            frequency.map_or(values[group[0]], |frequency| frequency.rate(values).abs())
+        };
+        let starts = Vec::from_iter(
+            parameters.iter().map(|parameter: &Parameter| parameter.start.unwrap_or(f64::NAN)),
+        );
+        let mut places = Vec::from_iter(groups);
+        places.sort_by_key(|group| group[0]);
+        if places.iter().any(|group| !starts[group[0]].is_nan()) {
+            places.sort_by(|a, b| key(a, &starts).total_cmp(&key(b, &starts)));
+        }
+        let started = |group: &[usize]| !key(group, &starts).is_nan();
+        for (at, here) in places.iter().enumerate() {
+            // Towards its start if it has one that the others lack, and otherwise to the least key.
+            let aim = if started(here) && !places.iter().all(|group| started(group)) {
+                key(here, &starts)
+            } else {
+                f64::NEG_INFINITY
+            };
+            let distance = |group: &[usize], values: &[f64]| {
+                if aim.is_finite() { (key(group, values) - aim).abs() } else { key(group, values) }
+            };
+            let mut rivals = places[at + 1..].to_vec();
+            rivals.retain(|other| {
+                other.len() == here.len()
+                    && distance(other, self.values) < distance(here, self.values)
+            });
+            rivals.sort_by(|a, b| distance(a, self.values).total_cmp(&distance(b, self.values)));
+            for other in rivals {
+                if self.attempt(
+                    |trial| here.iter().zip(other).for_each(|(&a, &b)| trial.swap(a, b)),
+                    |_| true,
+                )? {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! Allows for residuals that resemble their neighbours.
+//!
+//! An autoregression is fitted to the residuals, with its order chosen by BIC, and gives the noise
+//! covariance `Σ`. For orthonormal model columns `Q`, their coefficients have covariance `QᵀΣQ`.
+
+use metrics_core::Backend;
+use nalgebra::DMatrix;
+
+use super::Serial;
+
+const MAX_ORDER: usize = 12;
+/// Rounds of restoring the noise that the fit absorbed.
+const CORRECTIONS: usize = 4;
+
+/// A stationary autoregression.
+struct Noise {
+    coefficients: Vec<f64>,
+    /// The variance of what earlier rows do not predict.
+    innovation: f64,
+    variance: f64,
+}
+
+/// Lays packed rows out along the series, with zeros in the gaps. A long gap is shortened.
+pub(super) struct Timeline {
+    places: Vec<usize>,
+    backend: Backend,
+}
+
+impl Timeline {
+    pub fn new(rows: &[usize], backend: Backend) -> Self {
+        let gaps = rows.windows(2).map(|pair| (pair[1] - pair[0]).min(200));
+        let later = gaps.scan(0, |place, gap| {
+            *place += gap;
+            Some(*place)
+        });
+        Self { places: std::iter::once(0).chain(later).collect(), backend }
+    }
+
+    fn spread(&self, packed: &[f64]) -> Vec<f64> {
+        let mut series = vec![0.0; self.places.last().map_or(0, |last| last + 1)];
+        self.places.iter().zip(packed).for_each(|(&place, &value)| series[place] = value);
+        series
+    }
+
+    fn lag_products(&self, series: &[f64], order: usize) -> Vec<f64> {
+        (0..=order)
+            .map(|lag| self.backend.dot(&series[lag..], &series[..series.len() - lag]))
+            .collect()
+    }
+
+    /// If the residuals are serially correlated, their autoregression, the covariance of the
+    /// coefficients of the columns that `orthonormal` gives, and the noise variance.
+    pub fn covariance(
+        &self,
+        residual: &[f64],
+        orthonormal: impl FnOnce() -> Vec<Vec<f64>>,
+    ) -> Option<(Serial, DMatrix<f64>, f64)> {
+        let rows = residual.len() as f64;
+        let most = MAX_ORDER.min(residual.len() / 12);
+        // Where rows are missing, fewer pairs stand behind each lag.
+        let pairs = self.lag_products(&self.spread(&vec![1.0; residual.len()]), most);
+        let divisor = |lag: usize| (pairs[lag] + lag as f64).min(rows).max(0.25 * rows);
+        let products = self.lag_products(&self.spread(residual), most);
+        let observed = Vec::from_iter((0..=most).map(|lag| products[lag] / divisor(lag)));
+        let bic = |noise: &Noise| {
+            rows * noise.innovation.ln() + noise.coefficients.len() as f64 * rows.ln()
+        };
+        let mut noise = levinson(&observed).into_iter().min_by(|a, b| bic(a).total_cmp(&bic(b)))?;
+        let order = noise.coefficients.len();
+        if order == 0 {
+            return None;
+        }
+
+        // Residuals lack the noise along the model's columns, and so look less correlated than it is.
+        let columns = Vec::from_iter(orthonormal().into_iter().map(|column| self.spread(&column)));
+        let shapes = Vec::from_iter(columns.iter().map(|column| self.lag_products(column, order)));
+        let rounds = if residual.len() > 2000 * columns.len() { 0 } else { CORRECTIONS };
+        for _ in 0..rounds {
+            let absorbed = Vec::from_iter(columns.iter().map(|column| {
+                let filtered = noise.filter(column);
+                self.backend.dot(&filtered, &filtered).min(products[0])
+            }));
+            let restored = |lag: usize| {
+                observed[lag]
+                    + absorbed
+                        .iter()
+                        .zip(&shapes)
+                        .map(|(size, shape)| size * shape[lag])
+                        .sum::<f64>()
+                        / divisor(lag)
+            };
+            noise = levinson(&Vec::from_iter((0..=order).map(restored))).pop()?;
+        }
+        let filtered = Vec::from_iter(columns.into_iter().map(|column| noise.filter(&column)));
+        let mut covariance = DMatrix::zeros(filtered.len(), filtered.len());
+        self.backend
+            .gram(&Vec::from_iter(filtered.iter().map(Vec::as_slice)), covariance.as_mut_slice());
+        Some((Serial { lag_one: observed[1] / observed[0], order }, covariance, noise.variance))
+    }
+}
+
+impl Noise {
+    /// The weight of each innovation in the column's dot product with the noise, those before the
+    /// first row included.
+    fn filter(&self, column: &[f64]) -> Vec<f64> {
+        let (order, before) = (self.coefficients.len(), column.len().min(2000));
+        let mut weights = vec![0.0; order];
+        weights.reserve(column.len() + before);
+        for value in column.iter().rev().chain(std::iter::repeat_n(&0.0, before)) {
+            let carried: f64 = self
+                .coefficients
+                .iter()
+                .rev()
+                .zip(&weights[weights.len() - order..])
+                .map(|(a, w)| a * w)
+                .sum();
+            // Subnormal numbers would slow the fading tail a hundredfold.
+            weights.push(
+                Some(value * self.innovation.sqrt() + carried)
+                    .filter(|weight| weight.abs() > 1e-200)
+                    .unwrap_or(0.0),
+            );
+        }
+        weights
+    }
+}
+
+/// The autoregressions of every order that these autocovariances support, from order 0.
+fn levinson(autocovariances: &[f64]) -> Vec<Noise> {
+    let variance = autocovariances[0];
+    let white = Noise { coefficients: Vec::new(), innovation: variance, variance };
+    let next = |noise: &Noise| {
+        let order = noise.coefficients.len();
+        let explained: f64 = noise
+            .coefficients
+            .iter()
+            .zip(autocovariances[..=order].iter().rev())
+            .map(|(a, c)| a * c)
+            .sum();
+        let reflection = ((autocovariances.get(order + 1)? - explained) / noise.innovation)
+            .clamp(-0.9995, 0.9995);
+        let updated = noise
+            .coefficients
+            .iter()
+            .zip(noise.coefficients.iter().rev())
+            .map(|(a, b)| a - reflection * b);
+        let innovation = noise.innovation * (1.0 - reflection * reflection);
+        (innovation > 0.0).then(|| Noise {
+            coefficients: updated.chain([reflection]).collect(),
+            innovation,
+            variance,
+        })
+    };
+    std::iter::successors(Some(white), next).collect()
+}

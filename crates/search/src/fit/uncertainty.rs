@@ -1,0 +1,182 @@
+//! Standard errors, from the Jacobian at the fit.
+
+use nalgebra::DMatrix;
+
+use super::serial::Timeline;
+use super::{Estimate, Statistics, Warning};
+use crate::Scale;
+use crate::engine::{Evaluator, Halt, Problem};
+use crate::optimizer::{Solver, Triangle};
+
+/// Fills in the estimates' standard errors. With `known_errors`, the weights are the inverse
+/// variances themselves, so nothing is rescaled by the residuals.
+pub(super) fn estimate(
+    evaluator: &mut Evaluator,
+    residual: &[f64],
+    known_errors: bool,
+    estimates: &mut [Estimate],
+    warnings: &mut Vec<Warning>,
+) -> Result<Option<Statistics>, Halt> {
+    let problem = evaluator.problem;
+    let (data, backend) = (problem.data(), problem.backend);
+    let values = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
+    let mut free = problem.space.free.clone();
+    free.retain(|&index| problem.space.ranges[index].scale != Scale::Integer);
+    let mut solver = Solver::default();
+    let (columns, scales) = solver.derivatives(evaluator, &values, residual, &free)?;
+    let norms = Vec::from_iter(columns.iter().map(|column| backend.dot(column, column).sqrt()));
+    let noise = if problem.model.has_derivatives() { 1e-13 } else { 1e-8 };
+    let Some((directions, mut undetermined)) = directions(problem, &columns, &norms, noise) else {
+        return Ok(None);
+    };
+
+    let (rows, rank, squares) =
+        (data.len() as f64, directions.ncols(), backend.dot(residual, residual));
+    let degrees_of_freedom = data.len().saturating_sub(rank);
+    let variance =
+        if known_errors { data.unit.powi(2) } else { squares / degrees_of_freedom as f64 };
+    let classical = &directions * directions.transpose() * variance;
+    let orthonormal = || {
+        let combination = |direction: nalgebra::DVectorView<f64>| {
+            let mut column = vec![0.0; data.len()];
+            let factors = direction
+                .iter()
+                .zip(&norms)
+                .map(|(weight, norm)| if *norm > 0.0 { weight / norm } else { 0.0 });
+            backend.combine(0.0, factors.zip(columns.iter().copied()), &mut column);
+            column
+        };
+        directions.column_iter().map(combination).collect()
+    };
+    let above_rounding = squares > data.noise_floor() && degrees_of_freedom > 0;
+    let serial = above_rounding
+        .then(|| Timeline::new(&data.rows, backend).covariance(residual, orthonormal))
+        .flatten();
+    let covariance = serial.as_ref().map_or(classical.clone(), |(_, inner, noise_variance)| {
+        &directions
+            * inner
+            * directions.transpose()
+            * if known_errors { variance / noise_variance } else { 1.0 }
+    });
+
+    for (at, &index) in free.iter().enumerate() {
+        let stderr = |covariance: &DMatrix<f64>| {
+            Some(covariance[(at, at)].sqrt() / norms[at] / scales[at])
+                .filter(|e| e.is_finite() && !undetermined[at])
+        };
+        (estimates[index].stderr, estimates[index].stderr_independent) =
+            (stderr(&covariance), stderr(&classical));
+        // One standard error would carry such a shape far beyond where the linearization holds.
+        let range = &problem.space.ranges[index];
+        let wild = |stderr: f64| {
+            stderr > range.width()
+                || stderr > 2.0 * values[index].abs() && classical[(at, at)] > 4.0 * data.variation
+        };
+        undetermined[at] |= problem.space.nonlinear.contains(&index)
+            && estimates[index].stderr_independent.is_some_and(wild);
+    }
+    let names = Vec::from_iter(
+        free.iter()
+            .zip(&undetermined)
+            .filter(|(_, is)| **is)
+            .map(|(&index, _)| estimates[index].name.clone()),
+    );
+    if !names.is_empty() {
+        warnings.push(Warning::Undetermined(names));
+    }
+    warnings.extend(odd_terms(problem, estimates, &free, &columns, scales));
+
+    let place = Vec::from_iter((0..values.len()).map(|index| {
+        free.binary_search(&index).ok().filter(|_| estimates[index].stderr.is_some())
+    }));
+    // An exact fit has no covariance, but its correlations are still defined.
+    let shape = if variance > 0.0 { covariance } else { &directions * directions.transpose() };
+    let correlation = |a: Option<usize>, b: Option<usize>| {
+        let (a, b) = (a?, b?);
+        Some((shape[(a, b)] / (shape[(a, a)].sqrt() * shape[(b, b)].sqrt())).clamp(-1.0, 1.0))
+    };
+    let misfit = if known_errors {
+        squares / variance
+    } else {
+        rows * ((squares / rows).ln() - 2.0 * data.unit.ln())
+    };
+    let criterion = |penalty: f64| {
+        Some(misfit + penalty * problem.space.free.len() as f64).filter(|value| value.is_finite())
+    };
+    Ok(Some(Statistics {
+        correlations: place
+            .iter()
+            .map(|&a| place.iter().map(|&b| correlation(a, b)).collect())
+            .collect(),
+        degrees_of_freedom,
+        aic: criterion(2.0),
+        bic: criterion(rows.ln()),
+        serial: serial.map(|(serial, ..)| serial),
+    }))
+}
+
+/// Combinations of the columns, each of unit norm, that are orthonormal and span all that the data
+/// determine; and for each column, whether it takes part in a combination that they do not.
+fn directions(
+    problem: &Problem,
+    columns: &[&[f64]],
+    norms: &[f64],
+    noise: f64,
+) -> Option<(DMatrix<f64>, Vec<bool>)> {
+    let Some(&first) = columns.first() else { return Some((DMatrix::zeros(0, 0), Vec::new())) };
+    let quick = Triangle::by_cholesky(problem.backend, &[columns, &[first]].concat());
+    if let Some(inverse) = quick
+        .filter(|triangle| triangle.weakest > 1e-6 && !norms.contains(&0.0))
+        .and_then(|triangle| triangle.inverse())
+    {
+        return Some((
+            inverse.map_with_location(|row, _, value| value * norms[row]),
+            vec![false; columns.len()],
+        ));
+    }
+    let r = Triangle::householder(columns).map_with_location(|_, column, value| {
+        if norms[column] > 0.0 { value / norms[column] } else { 0.0 }
+    });
+    let svd = r
+        .iter()
+        .all(|value| value.is_finite())
+        .then(|| r.try_svd(false, true, f64::EPSILON, 1000 * columns.len()))??;
+    let (singular, v) = (svd.singular_values, svd.v_t?.transpose());
+    let rank = singular.iter().take_while(|&&value| value > noise).count();
+    let undetermined =
+        v.row_iter().map(|row| row.iter().skip(rank).any(|weight| weight.abs() > 1e-4)).collect();
+    Some((
+        v.columns(0, rank).map_with_location(|_, column, value| value / singular[column]),
+        undetermined,
+    ))
+}
+
+/// Warnings for shaped terms that cancel each other, or that sit on a single row.
+fn odd_terms(
+    problem: &Problem,
+    estimates: &[Estimate],
+    free: &[usize],
+    columns: &[&[f64]],
+    scales: &[f64],
+) -> Vec<Warning> {
+    let (data, mut cancelling, mut warnings) = (problem.data(), Vec::new(), Vec::new());
+    for term in problem.structure.terms.iter().filter(|term| !term.shape.is_empty()) {
+        let (Ok(at), estimate) = (free.binary_search(&term.size()), &estimates[term.size()]) else {
+            continue;
+        };
+        let square = problem.backend.dot(columns[at], columns[at]);
+        if (estimate.value * scales[at]).powi(2) * square > 100.0 * data.squares {
+            cancelling.push(estimate.name.clone());
+        }
+        let concentration: f64 =
+            columns[at].iter().map(|value| (value * value / square).powi(2)).sum();
+        if concentration > 0.6 && data.len() >= 20 && data.weights.is_none() {
+            warnings.push(Warning::Narrow(estimate.name.clone()));
+        }
+    }
+    (!cancelling.is_empty())
+        .then_some(Warning::Cancelling(cancelling))
+        .into_iter()
+        .chain(warnings)
+        .collect()
+}

@@ -1,0 +1,86 @@
+use std::fmt;
+
+use crate::{Agreement, Stop};
+
+/// A reason to doubt a fit.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Warning {
+    /// On the held-out rows the model does no better than the mean of the fitted rows.
+    NoSkill {
+        /// The model's RMSE there.
+        rmse: f64,
+        /// The mean's.
+        baseline: f64,
+    },
+    /// The model's prediction is not finite on this held-out row, so those rows have no scores.
+    UndefinedOnHoldout(usize),
+    /// A limit or the caller ended the search before it had finished.
+    CutShort(Stop),
+    /// The search used up its own allowance before enough independent searches agreed.
+    Disagreement(Agreement),
+    /// There are no more rows than parameters.
+    TooFewRows,
+    /// The data cannot determine these parameters.
+    Undetermined(Vec<String>),
+    /// The terms of these coefficients are much larger than the data, and cancel each other.
+    Cancelling(Vec<String>),
+    /// The term of this coefficient is confined to a row or two, so it may be fitting noise.
+    Narrow(String),
+    /// A parameter ended on a bound.
+    OnBound {
+        /// The parameter's name.
+        name: String,
+        /// The bound.
+        bound: f64,
+    },
+    /// The last stage's goal ignores scale, so predictions need not be in the data's units.
+    Unscaled,
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoSkill { rmse, baseline } => write!(
+                f,
+                "the fit has no skill on the held-out rows: its RMSE there is {:.2} times that of predicting the training mean",
+                rmse / baseline
+            ),
+            Self::UndefinedOnHoldout(row) => write!(
+                f,
+                "the held-out rows have no scores, because model[{row}] is not a finite number"
+            ),
+            Self::CutShort(Stop::Cancelled) => {
+                write!(f, "the search was cancelled; this is its best fit so far")
+            }
+            Self::CutShort(stop) => {
+                write!(f, "the search ran out of budget ({stop}), so a better fit may exist")
+            }
+            Self::Disagreement(agreement) => write!(
+                f,
+                "the search ran out of budget when only {agreement}, so a better fit may exist"
+            ),
+            Self::TooFewRows => {
+                write!(f, "there are no more rows than parameters, so a close fit means nothing")
+            }
+            Self::Undetermined(names) => {
+                write!(f, "the data cannot determine {}", names.join(", "))
+            }
+            Self::Cancelling(names) => write!(
+                f,
+                "the terms of {} are far larger than the data, and cancel",
+                names.join(", ")
+            ),
+            Self::Narrow(name) => {
+                write!(f, "the term of {name} spans only a row or two, so it may be fitting noise")
+            }
+            Self::OnBound { name, bound } => {
+                write!(f, "{name} ended on its bound, {bound}, so its standard error is unreliable")
+            }
+            Self::Unscaled => write!(
+                f,
+                "the last objective ignores scale, so predictions need not be in the data's units"
+            ),
+        }
+    }
+}

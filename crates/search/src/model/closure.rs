@@ -1,0 +1,133 @@
+use super::{Instance, Model, ModelError, Parameter, Structure};
+
+/// What a model's closure may return: nothing, or a `Result` with no value.
+pub trait Outcome {
+    /// The failure, if there was one.
+    fn into_result(self) -> Result<(), ModelError>;
+}
+
+impl Outcome for () {
+    fn into_result(self) -> Result<(), ModelError> {
+        Ok(())
+    }
+}
+
+impl<E: Into<ModelError>> Outcome for Result<(), E> {
+    fn into_result(self) -> Result<(), ModelError> {
+        self.map_err(Into::into)
+    }
+}
+
+type Predict<'a> = Box<dyn FnMut(&[f64], &mut [f64]) -> Result<(), ModelError> + Send + 'a>;
+type Derivative<'a> = dyn Fn(&[f64], usize, &mut [f64]) + Sync + 'a;
+
+/// A [`Model`] made of closures, by [`from_fn`] or [`from_simulator`].
+pub struct FnModel<'a> {
+    parameters: Vec<Parameter>,
+    factory: Box<dyn Fn() -> Predict<'a> + Sync + 'a>,
+    derivative: Option<Box<Derivative<'a>>>,
+    structure: Option<Structure>,
+}
+
+/// A model whose closure takes the parameters' values and fills in one prediction per row.
+///
+/// ```
+/// use search::Parameter;
+///
+/// let times = [0.0, 1.0, 2.0, 3.0];
+/// let parameters = [Parameter::new("a", 0.0..=5.0), Parameter::new("k", 0.0..=2.0)];
+/// let decay = search::from_fn(parameters, |p, out| {
+///     for (out, t) in out.iter_mut().zip(times) {
+///         *out = p[0] * (-p[1] * t).exp();
+///     }
+/// });
+/// ```
+pub fn from_fn<'a, R: Outcome>(
+    parameters: impl IntoIterator<Item = Parameter>,
+    predict: impl Fn(&[f64], &mut [f64]) -> R + Send + Sync + 'a,
+) -> FnModel<'a> {
+    let predict = std::sync::Arc::new(predict);
+    from_simulator(parameters, move || predict.clone(), |predict, values, out| predict(values, out))
+}
+
+/// A model with mutable state. Each thread gets its own state from `make`, and passes it to `run`.
+/// What `run` writes must not depend on earlier runs.
+pub fn from_simulator<'a, S: Send + 'a, R: Outcome>(
+    parameters: impl IntoIterator<Item = Parameter>,
+    make: impl Fn() -> S + Sync + 'a,
+    run: impl Fn(&mut S, &[f64], &mut [f64]) -> R + Send + Sync + 'a,
+) -> FnModel<'a> {
+    let run = std::sync::Arc::new(run);
+    let factory = move || -> Predict<'a> {
+        let (mut state, run) = (make(), run.clone());
+        Box::new(move |values, out| run(&mut state, values, out).into_result())
+    };
+    let parameters = parameters.into_iter().collect();
+    FnModel { parameters, factory: Box::new(factory), derivative: None, structure: None }
+}
+
+impl<'a> FnModel<'a> {
+    /// Offers exact derivatives. The closure takes the values and a parameter's index, and fills in
+    /// the derivative of every row by that parameter.
+    pub fn with_derivative(
+        self,
+        derivative: impl Fn(&[f64], usize, &mut [f64]) + Sync + 'a,
+    ) -> Self {
+        Self { derivative: Some(Box::new(derivative)), ..self }
+    }
+
+    /// Offers linear terms and frequencies.
+    pub fn with_structure(self, structure: Structure) -> Self {
+        Self { structure: Some(structure), ..self }
+    }
+}
+
+impl Model for FnModel<'_> {
+    fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    fn instance(&self) -> Box<dyn Instance + '_> {
+        Box::new(FnInstance { predict: (self.factory)(), derivative: self.derivative.as_deref() })
+    }
+
+    fn has_derivatives(&self) -> bool {
+        self.derivative.is_some()
+    }
+
+    fn structure(&self) -> Option<&Structure> {
+        self.structure.as_ref()
+    }
+}
+
+struct FnInstance<'a> {
+    predict: Predict<'a>,
+    derivative: Option<&'a Derivative<'a>>,
+}
+
+impl Instance for FnInstance<'_> {
+    fn predict(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), ModelError> {
+        (self.predict)(values, out)
+    }
+
+    fn derivative(
+        &mut self,
+        values: &[f64],
+        parameter: usize,
+        out: &mut [f64],
+    ) -> Result<(), ModelError> {
+        self.derivative.ok_or("the model has no derivatives")?(values, parameter, out);
+        Ok(())
+    }
+}
+
+/// A plain cost function, made by [`from_cost`] for [`Search::minimize`](crate::Search::minimize).
+pub struct CostModel<'a>(pub(crate) FnModel<'a>);
+
+/// A function of the parameters alone, with no series. NaN marks a candidate as unusable.
+pub fn from_cost<'a>(
+    parameters: impl IntoIterator<Item = Parameter>,
+    cost: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+) -> CostModel<'a> {
+    CostModel(from_fn(parameters, move |values, out| out[0] = cost(values)))
+}

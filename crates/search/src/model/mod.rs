@@ -1,0 +1,79 @@
+//! What a search needs from a model, and what more it can use.
+
+mod closure;
+mod parameter;
+mod structure;
+
+pub use closure::{CostModel, FnModel, Outcome, from_cost, from_fn, from_simulator};
+pub use parameter::{Parameter, Scale};
+pub use structure::{Coefficient, Frequency, Structure, Term};
+
+/// The most parameters that a model may have.
+pub const MAX_PARAMETERS: usize = 1024;
+
+/// Why a model could not evaluate one candidate. It costs that candidate and nothing more.
+pub type ModelError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A series of predictions that depends on named parameters.
+///
+/// Most callers need only [`from_fn`] or [`from_simulator`]. A model must only predict; the search
+/// uses whatever else it offers.
+pub trait Model: Sync {
+    /// The parameters, in the order in which every slice of values lists them.
+    fn parameters(&self) -> &[Parameter];
+
+    /// Makes the state that one thread evaluates the model with.
+    fn instance(&self) -> Box<dyn Instance + '_>;
+
+    /// How many rows the model predicts. `None` if it fills a slice of any length.
+    fn rows(&self) -> Option<usize> {
+        None
+    }
+
+    /// Whether [`Instance::derivative`] works. If not, finite differences stand in.
+    fn has_derivatives(&self) -> bool {
+        false
+    }
+
+    /// The model's linear terms and frequencies. If `None`, the search probes for linear terms.
+    fn structure(&self) -> Option<&Structure> {
+        None
+    }
+
+    /// The same model over only `rows` (ascending), if that is cheaper than predicting every row.
+    /// Long series are then searched on a sample, and polished on all rows.
+    fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {
+        let _ = rows;
+        None
+    }
+}
+
+/// One thread's means of evaluating a [`Model`]. Its results must depend on the arguments alone.
+pub trait Instance: Send {
+    /// Writes the prediction for every row into `out`.
+    fn predict(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), ModelError>;
+
+    /// Writes the derivative of every row's prediction by one parameter into `out`.
+    fn derivative(
+        &mut self,
+        values: &[f64],
+        parameter: usize,
+        out: &mut [f64],
+    ) -> Result<(), ModelError> {
+        let _ = (values, parameter, out);
+        Err("the model has no derivatives".into())
+    }
+
+    /// Overwrites the `parameters` in `values` with a likely random guess, given the others, and
+    /// returns whether it did. `row` is one that the fit so far explains badly.
+    fn suggest(
+        &mut self,
+        values: &mut [f64],
+        parameters: &[usize],
+        row: usize,
+        rng: &mut dyn rand::Rng,
+    ) -> bool {
+        let _ = (values, parameters, row, rng);
+        false
+    }
+}

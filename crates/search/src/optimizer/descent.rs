@@ -1,0 +1,73 @@
+//! Random descent: change one parameter, and keep the change if it helps.
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::{Entry, Flow, chart};
+use crate::Scale;
+use crate::engine::{Evaluator, Halt, Stream, decades};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Descent {
+    values: Vec<f64>,
+    point: Vec<f64>,
+    /// `None` until a point with a finite cost is found.
+    cost: Option<f64>,
+    widths: Vec<f64>,
+    /// Each coordinate's last successful step.
+    steps: Vec<f64>,
+}
+
+impl Descent {
+    pub fn new(entry: &Entry, evaluator: &mut Evaluator, stream: &mut Stream) -> Self {
+        let values = entry.point(&evaluator.problem.space.free, evaluator, stream);
+        let widths = chart::widths(evaluator, &values, stream);
+        let steps = widths.iter().map(|width| 0.1 * width).collect();
+        Self { point: chart::encode(evaluator.problem, &values), values, cost: None, widths, steps }
+    }
+
+    pub fn step(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Flow, Halt> {
+        let problem = evaluator.problem;
+        let free = &problem.space.free;
+        let Some(cost) = self.cost else {
+            self.cost = Some(evaluator.cost(&self.values)?).filter(|cost| cost.is_finite());
+            if self.cost.is_none() {
+                self.values = evaluator.first_guess(free, false, stream);
+                self.point = chart::encode(problem, &self.values);
+            }
+            return Ok(if free.is_empty() { Flow::Converged } else { Flow::Continue });
+        };
+        let at = stream.random_range(0..free.len());
+        let (index, from) = (free[at], self.point[at]);
+        let kind = stream.random::<f64>();
+        let to = if kind < 0.25 {
+            let row = stream.random_range(0..problem.rows());
+            evaluator.guess(&mut self.values, &[index], row, stream);
+            chart::coordinate(problem, index, self.values[index])
+        } else {
+            let size = if kind < 0.5 {
+                self.widths[at] * decades(stream, -4.0, 0.0)
+            } else {
+                self.steps[at] * decades(stream, -1.0, 0.7)
+            };
+            let size = if problem.space.ranges[index].scale == Scale::Integer {
+                size.ceil()
+            } else {
+                size
+            };
+            let (lo, hi) = chart::walls(problem, index);
+            (from + if stream.random() { size } else { -size }).clamp(lo, hi)
+        };
+        self.point[at] = to;
+        chart::decode(problem, &self.point, &mut self.values);
+        self.point[at] = from;
+        let trial = evaluator.cost(&self.values)?;
+        if trial < cost && to.is_finite() {
+            (self.point[at], self.cost, self.steps[at]) =
+                (to, Some(trial), (to - from).abs().min(self.widths[at].max(to.abs())));
+        } else if kind >= 0.5 {
+            self.steps[at] *= 0.9;
+        }
+        Ok(Flow::Continue)
+    }
+}

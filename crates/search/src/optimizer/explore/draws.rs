@@ -1,0 +1,200 @@
+//! Proposes new shapes for some terms, and ranks them with the coefficients solved.
+
+use rand::RngExt;
+use rand::seq::IndexedRandom;
+
+use super::scan::{Peak, peaks};
+use super::{Point, Task};
+use crate::engine::{Halt, decades, is_plain};
+
+/// What to redraw, and how hard to try.
+pub(super) struct Redraw<'a> {
+    pub which: &'a [usize],
+    pub enabled: &'a [bool],
+    pub draws: usize,
+    pub keep: usize,
+    /// Whether the parameters hold a fitted shape, which there is no need to find again.
+    pub replacing: bool,
+}
+
+impl Task<'_, '_, '_> {
+    /// The best few of many redraws of `values`, best first.
+    pub fn draws(&mut self, values: &[f64], redraw: &Redraw) -> Result<Vec<Point>, Halt> {
+        let problem = self.evaluator.problem;
+        let frequencies = &problem.structure.frequencies;
+        let scannable = Vec::from_iter(
+            (0..frequencies.len()).filter(|&at| redraw.which.contains(&frequencies[at].parameter)),
+        );
+        let residual = self.residual_without(values, redraw)?;
+        let mut best = Vec::with_capacity(redraw.keep + 1);
+        let mut trial = values.to_vec();
+        if let ([at], [index]) = (&scannable[..], redraw.which)
+            && is_plain(&problem.structure, *index)
+        {
+            // Other searches should not all take the same path, so near ties fall at random.
+            let (present, cell) =
+                (frequencies[*at].rate(values).abs(), problem.samplings[*at].span.recip());
+            let mut found = peaks(problem, *at, values, &residual, None, 6);
+            found.retain(|peak| !redraw.replacing || (peak.rate - present).abs() > 0.5 * cell);
+            found
+                .iter_mut()
+                .for_each(|peak| peak.height *= 1.0 - self.daring * self.stream.random::<f64>());
+            found.sort_by(|a, b| b.height.total_cmp(&a.height));
+            // The peaks' heights mislead on uneven sampling, and within a cycle or two of zero.
+            let doubtful = problem.samplings[*at].step.is_none() || problem.rows() < 200;
+            let height = found.first().map_or(0.0, |peak| peak.height);
+            for peak in found
+                .iter()
+                .filter(|peak| doubtful || peak.height >= 0.95 * height || peak.rate < 2.0 * cell)
+            {
+                if problem.tune(*at, peak.rate, &mut trial) {
+                    self.rank(&mut trial, redraw, &mut best, 1)?;
+                }
+            }
+            if !best.is_empty() || redraw.replacing {
+                return Ok(best);
+            }
+        }
+
+        let spectra = Vec::from_iter(
+            scannable.iter().map(|&at| peaks(problem, at, values, &residual, None, 8)),
+        );
+        for draw in 0..redraw.draws {
+            let row = self.telling_row(&residual);
+            trial.copy_from_slice(values);
+            self.evaluator.guess(&mut trial, redraw.which, row, self.stream);
+            if let Some(choice) =
+                (!scannable.is_empty()).then(|| self.stream.random_range(0..scannable.len()))
+            {
+                let at = scannable[choice];
+                match self.modulated_term(at, redraw) {
+                    Some(term) => {
+                        if let Some(leader) = best.first().filter(|_| 2 * draw > redraw.draws) {
+                            self.vary(&leader.values, redraw.which, &mut trial);
+                        }
+                        self.tune_modulated(at, term, &residual, redraw, &mut trial)?;
+                    }
+                    None if self.stream.random_bool(0.85) => {
+                        self.tune_near_peak(at, &spectra[choice], &mut trial)
+                    }
+                    None => {}
+                }
+            }
+            self.rank(&mut trial, redraw, &mut best, redraw.keep)?;
+        }
+        Ok(best)
+    }
+
+    fn rank(
+        &mut self,
+        trial: &mut [f64],
+        redraw: &Redraw,
+        best: &mut Vec<Point>,
+        keep: usize,
+    ) -> Result<(), Halt> {
+        let squares = self.solver.project(self.evaluator, trial, redraw.enabled, false)?;
+        let place = best.partition_point(|point| point.squares <= squares);
+        if squares.is_finite() && place < keep {
+            best.insert(place, Point { values: trial.to_vec(), squares });
+            best.truncate(keep);
+        }
+        Ok(())
+    }
+
+    /// What is left to explain once the terms being redrawn are taken out.
+    fn residual_without(&mut self, values: &[f64], redraw: &Redraw) -> Result<Vec<f64>, Halt> {
+        let problem = self.evaluator.problem;
+        let redrawn = |shape: &[usize]| shape.iter().any(|index| redraw.which.contains(index));
+        let others = problem
+            .structure
+            .terms
+            .iter()
+            .zip(redraw.enabled)
+            .map(|(term, &enabled)| enabled && !redrawn(&term.shape));
+        let separable = !redrawn(problem.structure.remainder.as_deref().unwrap_or_default());
+        if separable
+            && !problem.probed
+            && self
+                .solver
+                .project(self.evaluator, &mut values.to_vec(), &Vec::from_iter(others), false)?
+                .is_finite()
+        {
+            return Ok(self.solver.residual().to_vec());
+        }
+        let data = problem.data();
+        let mut centred = Vec::from_iter(data.observed.iter().map(|y| y - data.mean));
+        self.evaluator.weigh(&mut centred);
+        Ok(centred)
+    }
+
+    /// A random row, with a leaning towards large residuals.
+    fn telling_row(&mut self, residual: &[f64]) -> usize {
+        let contenders =
+            1 << self.stream.random_range(0..=(residual.len() / 4).clamp(1, 128).ilog2());
+        let rows = (0..contenders).map(|_| self.stream.random_range(0..residual.len()));
+        rows.max_by(|&a, &b| residual[a].abs().total_cmp(&residual[b].abs())).unwrap_or(0)
+    }
+
+    /// The term of a frequency that belongs to a single sinusoid with more to its shape.
+    fn modulated_term(&self, frequency: usize, redraw: &Redraw) -> Option<usize> {
+        let structure = &self.evaluator.problem.structure;
+        let index = structure.frequencies[frequency].parameter;
+        let mut terms = structure
+            .terms
+            .iter()
+            .enumerate()
+            .filter(|(at, term)| redraw.enabled[*at] && term.shape.contains(&index));
+        let (at, term) = terms.next().filter(|_| terms.next().is_none())?;
+        (term.phase().is_some() && structure.frequencies[frequency].outermost).then_some(at)
+    }
+
+    /// Tunes a frequency to the best rate for the rest of its term's shape.
+    fn tune_modulated(
+        &mut self,
+        frequency: usize,
+        term: usize,
+        residual: &[f64],
+        redraw: &Redraw,
+        trial: &mut [f64],
+    ) -> Result<(), Halt> {
+        let problem = self.evaluator.problem;
+        let (mut still, about) = (trial.to_vec(), &problem.structure.frequencies[frequency]);
+        still[about.parameter] = about.value_for(1e-6 / problem.samplings[frequency].span, trial);
+        if let Some(carrier) =
+            self.solver.term_columns(self.evaluator, &still, redraw.enabled, term)?
+            && let Some(peak) = peaks(problem, frequency, trial, residual, Some(carrier), 1).first()
+        {
+            problem.tune(frequency, peak.rate, trial);
+        }
+        Ok(())
+    }
+
+    /// Tunes a frequency whose term is no plain sinusoid. The residual's peaks may then be its
+    /// harmonics, or the sidebands that it gives another frequency.
+    fn tune_near_peak(&mut self, frequency: usize, spectrum: &[Peak], trial: &mut [f64]) {
+        let problem = self.evaluator.problem;
+        let mut pick = || {
+            spectrum.choose_weighted(self.stream, |peak| peak.height.powi(2)).map(|peak| peak.rate)
+        };
+        let (Ok(rate), Ok(other)) = (pick(), pick()) else { return };
+        let apart = if other == rate { rate } else { (rate - other).abs() };
+        let relatives =
+            [rate, rate, rate, rate, rate / 2.0, rate / 2.0, rate / 3.0, apart, apart, apart / 2.0];
+        let jitter = (self.stream.random::<f64>() - 0.5) * decades(self.stream, -1.5, 0.0)
+            / problem.samplings[frequency].span;
+        problem.tune(
+            frequency,
+            relatives[self.stream.random_range(0..relatives.len())] + jitter,
+            trial,
+        );
+    }
+
+    /// Sets `which` in `trial` to the leader's values, each scaled a little.
+    fn vary(&mut self, leader: &[f64], which: &[usize], trial: &mut [f64]) {
+        let space = &self.evaluator.problem.space;
+        for &index in which {
+            let change = (self.stream.random::<f64>() - 0.5) * decades(self.stream, -1.5, 0.3);
+            trial[index] = space.ranges[index].confine(leader[index] * (1.0 + change));
+        }
+    }
+}

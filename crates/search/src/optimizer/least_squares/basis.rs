@@ -1,0 +1,208 @@
+//! The columns that the terms' coefficients multiply, and their dot products. Only those whose
+//! shape has changed are computed again.
+
+use metrics_core::AlignedVec;
+
+use super::triangle::rescale;
+use crate::Term;
+use crate::engine::{Evaluator, Halt};
+
+#[derive(Default)]
+pub(super) struct Basis {
+    /// Every term's columns, then the data minus the remainder.
+    pub columns: Vec<AlignedVec>,
+    /// What each column was divided by.
+    pub scales: Vec<f64>,
+    /// Where each term's columns begin, then the last column.
+    pub offsets: Vec<usize>,
+    /// The columns of the enabled terms, then the last one.
+    pub active: Vec<usize>,
+    gram: Vec<f64>,
+    /// The values that the columns were computed for.
+    shapes: Vec<f64>,
+    /// Whether each term, then the remainder, was computed for `shapes`.
+    current: Vec<bool>,
+    stale: Vec<usize>,
+    probe: Vec<f64>,
+    products: Vec<f64>,
+}
+
+impl Basis {
+    pub fn forget(&mut self) {
+        self.current.fill(false);
+    }
+
+    pub fn dot(&self, a: usize, b: usize) -> f64 {
+        self.gram[a * self.columns.len() + b]
+    }
+
+    /// Brings the enabled terms up to date, and returns whether their columns are finite.
+    pub fn update(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        enabled: &[bool],
+    ) -> Result<bool, Halt> {
+        let (structure, data) = (&*evaluator.problem.structure, evaluator.problem.data());
+        let terms = &structure.terms;
+        if self.columns.is_empty() {
+            self.allocate(terms, data.len(), values);
+        }
+        let same = |shape: &[usize]| shape.iter().all(|&index| self.shapes[index] == values[index]);
+        for ((current, term), enabled) in self.current.iter_mut().zip(terms).zip(enabled) {
+            *current &= *enabled && same(&term.shape);
+        }
+        self.current[terms.len()] &= same(structure.remainder.as_deref().unwrap_or_default());
+        self.shapes.copy_from_slice(values);
+        self.active.clear();
+        self.stale.clear();
+        for term in
+            (0..=terms.len()).filter(|&term| enabled.get(term).is_none_or(|&enabled| enabled))
+        {
+            let columns = self.offsets[term]
+                ..self.offsets.get(term + 1).copied().unwrap_or(self.columns.len());
+            self.stale.extend(columns.clone().filter(|_| !self.current[term]));
+            self.active.extend(columns);
+        }
+        if self.stale.is_empty() {
+            return Ok(true);
+        }
+
+        self.evaluate(evaluator, values, enabled)?;
+        self.multiply(evaluator);
+        let mut rescaled = false;
+        for at in 0..self.stale.len() {
+            let (column, is_term) = (self.stale[at], self.stale[at] < self.offsets[terms.len()]);
+            let square = self.dot(column, column);
+            let scale = if is_term { rescale(&mut self.columns[column], square) } else { None };
+            self.scales[column] = scale.unwrap_or(1.0);
+            rescaled |= scale.is_some();
+        }
+        if rescaled {
+            self.multiply(evaluator);
+        }
+        let broken = self.stale.iter().find(|&&column| !self.dot(column, column).is_finite());
+        if let Some(&column) = broken {
+            if evaluator.record.best.is_none()
+                && self.columns[column].iter().any(|value| !value.is_finite())
+            {
+                let row = self.columns[column]
+                    .iter()
+                    .position(|value| !value.is_finite())
+                    .map_or(0, |at| data.rows[at]);
+                evaluator.record.fail(&format_args!("model[{row}] is not a finite number"));
+            }
+            return Ok(false);
+        }
+        self.current[..terms.len()].copy_from_slice(enabled);
+        self.current[terms.len()] = true;
+        Ok(true)
+    }
+
+    fn allocate(&mut self, terms: &[Term], rows: usize, values: &[f64]) {
+        let ends = terms.iter().scan(0, |end, term| {
+            *end += term.coefficients().count();
+            Some(*end)
+        });
+        self.offsets = std::iter::once(0).chain(ends).collect();
+        let count = self.offsets[terms.len()] + 1;
+        self.columns = (0..count).map(|_| AlignedVec::zeroed(rows)).collect();
+        (self.scales, self.gram) = (vec![1.0; count], vec![0.0; count * count]);
+        (self.shapes, self.probe, self.current) =
+            (values.to_vec(), values.to_vec(), vec![false; terms.len() + 1]);
+    }
+
+    /// Fills the stale columns, from derivatives if the model has them, or else from predictions
+    /// with one coefficient at a time switched on.
+    fn evaluate(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        enabled: &[bool],
+    ) -> Result<(), Halt> {
+        let problem = evaluator.problem;
+        let (terms, data, backend) = (&problem.structure.terms, problem.data(), problem.backend);
+        let exact = problem.model.has_derivatives();
+        let (columns, [rest]) = self.columns.split_at_mut(self.offsets[terms.len()]) else {
+            return Ok(());
+        };
+        self.probe.copy_from_slice(values);
+        terms.iter().for_each(|term| self.probe[term.size()] = 0.0);
+        if exact {
+            evaluator.charge()?;
+        }
+        if !self.current[terms.len()] && problem.structure.remainder.is_none() {
+            rest.copy_from_slice(&data.scaled);
+        } else if !self.current[terms.len()] {
+            if !exact {
+                evaluator.charge()?;
+            }
+            evaluator.predict(&self.probe, rest);
+            evaluator.weigh(rest);
+            backend.vectorize(
+                #[inline(always)]
+                || rest.iter_mut().zip(data.scaled.iter()).for_each(|(rest, y)| *rest = y - *rest),
+            );
+        }
+        for (at, term) in
+            terms.iter().enumerate().filter(|&(at, _)| enabled[at] && !self.current[at])
+        {
+            let range = &problem.space.ranges[term.size()];
+            let far = if range.hi >= -range.lo { range.hi } else { range.lo };
+            let by_difference = if far.is_normal() {
+                far
+            } else {
+                values[term.size()].abs().max(1.0).copysign(far)
+            };
+            for (part, (parameter, column)) in
+                term.coefficients().zip(&mut columns[self.offsets[at]..]).enumerate()
+            {
+                if exact {
+                    // At this amplitude, the derivative by the phase is the plain cosine.
+                    self.probe[term.size()] =
+                        if part == 0 { 0.0 } else { problem.space.radians(parameter).recip() };
+                    term.phase().inspect(|&phase| self.probe[phase] = 0.0);
+                    evaluator.derivative(&self.probe, parameter, column);
+                    evaluator.weigh(column);
+                } else {
+                    self.probe[term.size()] = by_difference;
+                    term.phase().inspect(|&phase| {
+                        self.probe[phase] = 0.25 * part as f64 * problem.space.ranges[phase].width()
+                    });
+                    evaluator.weighed_prediction(&self.probe, column)?;
+                    for ((value, y), rest) in
+                        column.iter_mut().zip(data.scaled.iter()).zip(rest.iter())
+                    {
+                        *value = (*value - (y - rest)) / by_difference;
+                    }
+                }
+            }
+            self.probe[term.size()] = 0.0;
+        }
+        Ok(())
+    }
+
+    fn multiply(&mut self, evaluator: &Evaluator) {
+        let slices = |columns: &[usize]| {
+            Vec::from_iter(columns.iter().map(|&column| &self.columns[column][..]))
+        };
+        let mostly_stale = 2 * self.stale.len() > self.active.len() + 1;
+        let (left, width) =
+            (if mostly_stale { &self.active } else { &self.stale }, self.columns.len());
+        self.products.resize(left.len() * self.active.len(), 0.0);
+        if mostly_stale {
+            evaluator.problem.backend.gram(&slices(left), &mut self.products);
+        } else {
+            evaluator.problem.backend.cross_products(
+                &slices(left),
+                &slices(&self.active),
+                &mut self.products,
+            );
+        }
+        for (&a, products) in left.iter().zip(self.products.chunks(self.active.len())) {
+            for (&b, &product) in self.active.iter().zip(products) {
+                (self.gram[a * width + b], self.gram[b * width + a]) = (product, product);
+            }
+        }
+    }
+}

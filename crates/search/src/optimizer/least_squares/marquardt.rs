@@ -1,0 +1,273 @@
+//! Bounded Levenberg-Marquardt.
+
+use super::triangle::DEPENDENT;
+use super::{Solver, Triangle};
+use crate::Scale;
+use crate::engine::{Evaluator, Halt, Problem};
+
+/// How far a descent goes.
+#[derive(Clone, Copy)]
+pub(crate) struct Effort {
+    pub steps: usize,
+    /// It has converged when a full step could gain no more than this share of the sum of squares.
+    pub tolerance: f64,
+    /// It gives up once it seems unable to get below this sum of squares.
+    pub rival: f64,
+    /// Whether it goes on to the last digits, where the sum of squares no longer tells steps apart.
+    pub precise: bool,
+}
+
+impl Effort {
+    /// Enough to tell whether two searches agree.
+    pub const SEARCH: Self =
+        Self { steps: 200, tolerance: 1e-7, rival: f64::INFINITY, precise: false };
+    pub const POLISH: Self =
+        Self { steps: 1000, tolerance: 1e-19, rival: f64::INFINITY, precise: true };
+}
+
+/// The linearized problem in the parameters that may move.
+struct Linearized {
+    parameters: Vec<usize>,
+    /// What each parameter's column was divided by.
+    scales: Vec<f64>,
+    triangle: Triangle,
+}
+
+impl Solver {
+    /// Descends from `values`, which end at the best point, and returns its sum of squares.
+    /// Only the enabled terms take part.
+    pub fn descend(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &mut [f64],
+        enabled: &[bool],
+        effort: Effort,
+    ) -> Result<f64, Halt> {
+        let problem = evaluator.problem;
+        let (data, exact) = (problem.data(), problem.model.has_derivatives());
+        let tolerance = if exact { effort.tolerance } else { effort.tolerance.max(1e-14) };
+        let floor = if effort.precise {
+            f64::EPSILON.powi(2) * data.squares
+        } else {
+            0.01 * data.noise_floor()
+        };
+        let mut squares = self.project(evaluator, values, enabled, true)?;
+        let (mut trial, mut metric) = (values.to_vec(), vec![0.0; values.len()]);
+        let (mut damping, mut last_full_gain, mut slow_steps) = (1e-3, f64::INFINITY, 0);
+        for iteration in 0..effort.steps {
+            if !squares.is_finite() || squares <= floor {
+                break;
+            }
+            let Some(linear) = self.linearize(
+                evaluator,
+                values,
+                enabled,
+                effort.precise && last_full_gain < 1e-6 * squares,
+            )?
+            else {
+                break;
+            };
+            let full_gain = linear.triangle.full_gain();
+            let rounding = 4.0
+                * f64::EPSILON
+                * ((squares * data.squares).sqrt() + f64::EPSILON * data.squares);
+            let stalled = full_gain < rounding && full_gain >= last_full_gain;
+            let optimism = if full_gain < 1e-3 * squares { 2.0 } else { 4.0 };
+            let hopeless = squares - optimism * full_gain > effort.rival * (1.0 - 1e-4);
+            if full_gain <= tolerance * squares + floor
+                || stalled
+                || (hopeless && (iteration > 0 || full_gain < 0.02 * squares))
+            {
+                break;
+            }
+            last_full_gain = full_gain;
+            // A parameter whose effect fades keeps some of its damping, or it would fly off.
+            for (at, &index) in linear.parameters.iter().enumerate() {
+                metric[index] =
+                    (linear.triangle.column_norm(at) * linear.scales[at]).max(0.8 * metric[index]);
+            }
+
+            let mut growth = 3.0;
+            let reached = loop {
+                let Some(expected) = linear.step(problem, values, &metric, damping, &mut trial)
+                else {
+                    return Ok(squares);
+                };
+                let reached = self.project(evaluator, &mut trial, enabled, true)?;
+                if effort.precise && expected < rounding && reached <= squares + 4.0 * rounding {
+                    damping *= 0.1;
+                    evaluator.settle(&trial, reached, &self.residual)?;
+                    break reached;
+                }
+                if reached < squares {
+                    let quality = (squares - reached) / expected;
+                    damping *= if quality > 0.9 {
+                        0.1
+                    } else {
+                        (1.0 - (2.0 * quality - 1.0).powi(3)).max(0.3)
+                    };
+                    let slow =
+                        squares - reached < tolerance.max(1e-11) * squares && expected >= rounding;
+                    slow_steps = if slow { slow_steps + 1 } else { 0 };
+                    break reached;
+                }
+                if expected <= rounding.max(0.1 * tolerance * squares) && damping > 1e-3
+                    || damping > 1e20
+                {
+                    return Ok(squares);
+                }
+                damping = damping.max(1e-14) * growth;
+                growth *= 2.5;
+            };
+            values.copy_from_slice(&trial);
+            squares = reached;
+            if slow_steps >= if effort.precise { 10 } else { 3 } {
+                break;
+            }
+        }
+        Ok(squares)
+    }
+
+    /// Linearizes at the point projected last, with the free coefficients solved for. `None` if
+    /// nothing can move.
+    fn linearize(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        enabled: &[bool],
+        central: bool,
+    ) -> Result<Option<Linearized>, Halt> {
+        let Self { basis, jacobian, residual } = self;
+        let Problem { space, structure, backend, .. } = evaluator.problem;
+        let mut parameters = space.nonlinear.clone();
+        if enabled.contains(&false) {
+            let shapes = || {
+                structure
+                    .terms
+                    .iter()
+                    .zip(enabled)
+                    .filter(|(_, enabled)| **enabled)
+                    .flat_map(|(term, _)| &term.shape)
+            };
+            parameters.retain(|index| {
+                shapes().chain(structure.remainder.iter().flatten()).any(|used| used == index)
+            });
+        }
+        let mut solved = Vec::with_capacity(basis.active.len());
+        for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
+            if space.ranges[term.size()].at_wall(values[term.size()]) {
+                parameters
+                    .extend(term.coefficients().filter(|&index| space.ranges[index].width() > 0.0));
+            } else {
+                solved.extend(basis.offsets[at]..basis.offsets[at + 1]);
+            }
+        }
+        parameters.retain(|&index| space.ranges[index].scale != Scale::Integer);
+        if parameters.is_empty() {
+            return Ok(None);
+        }
+        jacobian.update(evaluator, values, residual, &parameters, central)?;
+
+        // A parameter on a bound stays there while the gradient presses it against the bound.
+        let count = parameters.len();
+        let mut kept = Vec::from_iter(0..=count);
+        kept.retain(|&at| {
+            let Some(&index) = parameters.get(at) else { return true };
+            let ((lo, hi), pull) =
+                (space.ranges[index].walls(), jacobian.gram[at * (count + 1) + count]);
+            pull > 0.0 && values[index] < hi
+                || pull < 0.0 && values[index] > lo
+                || pull == 0.0 && jacobian.norms[index] > 0.0
+        });
+        let moving = kept
+            .iter()
+            .map(|&at| if at < count { &jacobian.columns[at][..] } else { &residual[..] });
+        let columns =
+            Vec::from_iter(solved.iter().map(|&column| &basis.columns[column][..]).chain(moving));
+        let first = solved.len();
+        let mut cross = vec![0.0; first * kept.len()];
+        backend.cross_products(&columns[..first], &columns[first..], &mut cross);
+        let dot = |i: usize, j: usize| match (i.min(j), i.max(j)) {
+            (i, j) if j < first => basis.dot(solved[i], solved[j]),
+            (i, j) if i < first => cross[i * kept.len() + j - first],
+            (i, j) => jacobian.gram[kept[i - first] * (count + 1) + kept[j - first]],
+        };
+        // A redundant parameter's column is only noise once the others are projected out of it.
+        let noise = if evaluator.problem.model.has_derivatives() { 1e-11 } else { 1e-7 };
+        let triangle = Triangle::new(&columns, dot, |j| if j < first { DEPENDENT } else { noise });
+        kept.pop();
+        Ok(triangle.filter(|_| !kept.is_empty()).map(|triangle| Linearized {
+            parameters: kept.iter().map(|&at| parameters[at]).collect(),
+            scales: kept.iter().map(|&at| jacobian.scales[at]).collect(),
+            triangle: triangle.after(first),
+        }))
+    }
+}
+
+impl Linearized {
+    /// Writes the point that a damped step reaches into `trial`, and returns the gain expected.
+    fn step(
+        &self,
+        problem: &Problem,
+        values: &[f64],
+        metric: &[f64],
+        damping: f64,
+        trial: &mut [f64],
+    ) -> Option<f64> {
+        let (space, Self { parameters, scales, triangle }) = (&problem.space, self);
+        let weight = |(&index, scale): (&usize, &f64)| damping.sqrt() * metric[index] / scale;
+        let weights = if damping < 1e-4 * triangle.weakest {
+            Vec::new()
+        } else {
+            parameters.iter().zip(scales).map(weight).collect()
+        };
+        // How far each parameter can go, down and up. One on a log scale moves by a factor.
+        let room = |at: usize| {
+            let (range, value) = (&space.ranges[parameters[at]], values[parameters[at]]);
+            let (lo, hi) = range.walls();
+            [lo, hi].map(|wall| {
+                scales[at]
+                    * if range.scale == Scale::Log {
+                        value * (wall / value).ln()
+                    } else {
+                        wall - value
+                    }
+            })
+        };
+        let mut fixed = vec![None; parameters.len()];
+        let step = loop {
+            // The parameter that meets a bound first stops there, and the rest make up for it.
+            let step = triangle.solve(problem.backend, &fixed, &weights)?;
+            let hits = (0..step.len()).filter(|&at| fixed[at].is_none()).filter_map(|at| {
+                let [down, up] = room(at);
+                (step[at] < down || step[at] > up).then(|| (at, step[at].clamp(down, up)))
+            });
+            match hits.min_by(|a, b| (a.1 / step[a.0]).total_cmp(&(b.1 / step[b.0]))) {
+                Some((at, limit)) => fixed[at] = Some(limit),
+                None => break step,
+            }
+        };
+        trial.copy_from_slice(values);
+        for (at, &index) in parameters.iter().enumerate() {
+            let (range, change) = (&space.ranges[index], step[at] / scales[at]);
+            trial[index] = match fixed[at] {
+                Some(limit) if limit == room(at)[0] => range.walls().0,
+                Some(_) => range.walls().1,
+                None if range.scale == Scale::Log => values[index] * (change / values[index]).exp(),
+                None => values[index] + change,
+            };
+        }
+        // The model is linear in a sinusoid's sine and cosine, so step straight in those.
+        for &amplitude in parameters {
+            let Some(phase) = space.ranges[amplitude].phase else { continue };
+            let (along, across) = (
+                trial[amplitude],
+                values[amplitude] * (trial[phase] - values[phase]) * space.radians(phase),
+            );
+            trial[amplitude] = along.hypot(across);
+            trial[phase] = values[phase] + across.atan2(along) / space.radians(phase);
+        }
+        space.confine(trial);
+        trial.iter().all(|value| value.is_finite()).then(|| triangle.gain(&step))
+    }
+}

@@ -1,0 +1,153 @@
+//! Solves for the terms' coefficients, within their bounds.
+
+use super::triangle::DEPENDENT;
+use super::{Solver, Triangle};
+use crate::Term;
+use crate::engine::{Evaluator, Halt, Space};
+
+/// Below this Cholesky pivot, the coefficients get a step of iterative refinement.
+const REFINE_BELOW: f64 = 1e-4;
+
+impl Solver {
+    /// Sets the coefficients of the enabled terms to their best values for the shapes in `values`,
+    /// and the others to zero. Returns the sum of squared residuals, or infinity.
+    ///
+    /// With `hold`, a coefficient that is on a bound stays there: the descent releases it.
+    pub fn project(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &mut [f64],
+        enabled: &[bool],
+        hold: bool,
+    ) -> Result<f64, Halt> {
+        let problem = evaluator.problem;
+        if !self.basis.update(evaluator, values, enabled)? {
+            return Ok(f64::INFINITY);
+        }
+        self.residual.resize(problem.rows());
+        let Some(mut squares) = self.solve_coefficients(evaluator, values, enabled, hold) else {
+            return Ok(f64::INFINITY);
+        };
+        let terms = problem.structure.terms.iter().zip(enabled);
+        let feasible = terms
+            .filter(|(_, enabled)| !**enabled)
+            .all(|(term, _)| problem.space.ranges[term.size()].contains(0.0));
+        if feasible && evaluator.is_best(squares) {
+            if problem.probed {
+                squares = self.verify(evaluator, values, squares)?;
+            }
+            evaluator.settle(values, squares, &self.residual)?;
+        }
+        Ok(squares)
+    }
+
+    fn solve_coefficients(
+        &mut self,
+        evaluator: &Evaluator,
+        values: &mut [f64],
+        enabled: &[bool],
+        hold: bool,
+    ) -> Option<f64> {
+        let Self { basis, residual, .. } = self;
+        let (problem, backend) = (evaluator.problem, evaluator.problem.backend);
+        let (space, active) = (&problem.space, &basis.active);
+        let columns = Vec::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
+        let (rest, shapes) = columns.split_last()?;
+        let triangle =
+            Triangle::new(&columns, |i, j| basis.dot(active[i], active[j]), |_| DEPENDENT)?;
+        let scale = |at: usize| basis.scales[active[at]];
+        // Each enabled term, with its first place among the active columns.
+        let placed = || {
+            let terms =
+                problem.structure.terms.iter().zip(enabled).filter(|(_, enabled)| **enabled);
+            terms.scan(0, |next, (term, _)| {
+                Some((term, std::mem::replace(next, *next + term.coefficients().count())))
+            })
+        };
+        let mut fixed = vec![None; shapes.len()];
+        let fix = |fixed: &mut [Option<f64>], term: &Term, at: usize, values: &[f64]| {
+            for (part, value) in cartesian(space, term, values).enumerate() {
+                fixed[at + part] = Some(value * scale(at + part));
+            }
+        };
+        for (term, at) in placed()
+            .filter(|(term, _)| hold && space.ranges[term.size()].at_wall(values[term.size()]))
+        {
+            fix(&mut fixed, term, at, values);
+        }
+        let write_residual = |x: &[f64], residual: &mut [f64]| {
+            let fitted = x.iter().zip(shapes).map(|(x, shape)| (-x, *shape));
+            backend.combine(0.0, std::iter::once((1.0, *rest)).chain(fitted), residual);
+        };
+        let mut x = triangle.solve(backend, &fixed, &[])?;
+        if triangle.weakest < REFINE_BELOW
+            && triangle.weakest > 0.0
+            && fixed.iter().all(Option::is_none)
+        {
+            write_residual(&x, residual);
+            let correction =
+                triangle.resolve(shapes.iter().map(|shape| backend.dot(shape, residual)).collect());
+            x.iter_mut().zip(correction).for_each(|(x, correction)| *x += correction);
+        }
+        loop {
+            // Fix the term that is furthest out of bounds on its bound, and solve the rest again.
+            let mut worst: Option<(f64, &Term, usize)> = None;
+            for (term, at) in placed().filter(|&(_, at)| fixed[at].is_none()) {
+                let (range, first) = (&space.ranges[term.size()], x[at] / scale(at));
+                let size = term.phase().map_or(first, |phase| {
+                    let second = x[at + 1] / scale(at + 1);
+                    values[phase] =
+                        space.ranges[phase].confine(second.atan2(first) / space.radians(phase));
+                    first.hypot(second)
+                });
+                if !size.is_finite() {
+                    return None;
+                }
+                values[term.size()] = size.clamp(range.lo, range.hi);
+                let excess = (size - values[term.size()]).abs()
+                    * scale(at)
+                    * basis.dot(active[at], active[at]).sqrt();
+                if size != values[term.size()] && worst.is_none_or(|(most, ..)| excess > most) {
+                    worst = Some((excess, term, at));
+                }
+            }
+            let Some((_, term, at)) = worst else { break };
+            fix(&mut fixed, term, at, values);
+            x = triangle.solve(backend, &fixed, &[])?;
+        }
+        for (term, _) in
+            problem.structure.terms.iter().zip(enabled).filter(|(_, enabled)| !**enabled)
+        {
+            values[term.size()] = 0.0;
+        }
+        write_residual(&x, residual);
+        Some(backend.dot(residual, residual)).filter(|squares| squares.is_finite())
+    }
+
+    /// Checks a projection against the model itself, and returns the true sum of squares.
+    fn verify(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        squares: f64,
+    ) -> Result<f64, Halt> {
+        let data = evaluator.problem.data();
+        evaluator.weighed_prediction(values, &mut self.residual)?;
+        self.residual.iter_mut().zip(data.scaled.iter()).for_each(|(value, y)| *value = y - *value);
+        let truth = evaluator.problem.backend.dot(&self.residual, &self.residual);
+        if (truth - squares).abs() <= 1e-3 * squares + 1e-12 * data.squares {
+            Ok(truth)
+        } else {
+            Err(Halt::Misled)
+        }
+    }
+}
+
+/// The multiples of a term's columns that its parameters stand for.
+fn cartesian(space: &Space, term: &Term, values: &[f64]) -> impl Iterator<Item = f64> + use<> {
+    let (sin, cos) =
+        term.phase().map_or((0.0, 1.0), |phase| (values[phase] * space.radians(phase)).sin_cos());
+    [values[term.size()] * cos, values[term.size()] * sin]
+        .into_iter()
+        .take(term.coefficients().count())
+}

@@ -1,0 +1,59 @@
+//! The plan that runs when the caller names none.
+
+use metrics_core::Metric;
+
+use crate::engine::Problem;
+use crate::{Goal, Optimizer, Plan, Stage};
+
+/// With 4, overlapping peaks settle on a wrong fit a few times in a hundred.
+const AGREE: usize = 8;
+const MAX_SEARCHES: usize = 400;
+/// Rows × parameters × evaluations that a stage may spend on disagreement: a few seconds.
+const WORK: f64 = 2e10;
+
+pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>) -> Plan {
+    let free = problem.space.free.len();
+    if problem.data.is_none() {
+        let search = Stage::new(Goal::cost(), Optimizer::CmaEs).starts(24).until_agreed(4);
+        return Plan::new([Stage { give_up: Some(50_000 * (free as u64 + 1)), ..search }]);
+    }
+    let squared =
+        goal.filter(|goal| goal.is_squared_error()).cloned().unwrap_or(Metric::Rmse.into());
+    let stage = |optimizer| Stage::new(squared.clone(), optimizer);
+    let mut stages = Vec::new();
+    if !problem.space.nonlinear.is_empty() {
+        let sampled = problem.sample.is_some();
+        let rows = problem.shortest().rows();
+        let give_up = (WORK / ((rows + 200) * (free + 8)) as f64) as u64;
+        let search = stage(Optimizer::Redraw).starts(MAX_SEARCHES).until_agreed(AGREE);
+        stages.push(Stage {
+            give_up: Some(give_up.max(100 * free as u64)),
+            share: Some(0.9),
+            sampled,
+            ..search
+        });
+        if sampled
+            && problem.structure.terms.iter().filter(|term| !term.shape.is_empty()).count() > 1
+        {
+            // A weak term can hide in the sample's noise.
+            stages.push(Stage { share: Some(0.7), ..stage(Optimizer::Redraw) });
+        }
+        if !problem.model.has_derivatives() {
+            // Finite differences see nothing in a model that moves in steps, or is noisy.
+            let budget = 500 * (free as u64 + 1);
+            stages.push(Stage {
+                fallback: true,
+                share: Some(0.7),
+                ..stage(Optimizer::CmaEs).evaluations(budget)
+            });
+        }
+    }
+    stages.push(stage(Optimizer::LeastSquares));
+    let mut plan = Plan::new(stages);
+    if let Some(goal) = goal.filter(|goal| !goal.is_squared_error()) {
+        // Another goal may prefer another of the basins that least squares found.
+        plan = plan.ending_on(goal).keep(3);
+        plan.stages[0].share = Some(0.5);
+    }
+    plan
+}

@@ -1,0 +1,152 @@
+use std::fmt;
+use std::ops::{Add, Range};
+
+use metrics_core::{Direction, Metric, MetricSet, Objective};
+
+use crate::Error;
+
+/// What a stage optimizes: a metric, an objective, or a sum of them over different rows.
+///
+/// A model with several output series lays them end to end, and a goal picks each by its rows.
+///
+/// ```
+/// use search::{Goal, Metric};
+///
+/// let flow = Goal::from(Metric::Nse).rows(0..365);
+/// let level = Goal::from(Metric::Cc).rows(365..730).weight(0.5);
+/// assert_eq!((flow + level).to_string(), "-nse[0..365] - 0.5*cc[365..730]");
+/// ```
+///
+/// A bare metric is optimized in its own direction. A sum is minimized, with maximized metrics
+/// negated.
+#[derive(Clone, Debug)]
+pub struct Goal {
+    pub(crate) parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Part {
+    /// A metric with no direction is refused when the search runs, so that plans build without `?`.
+    pub objective: Result<Objective, metrics_core::Error>,
+    pub rows: Option<Range<usize>>,
+    pub weight: f64,
+}
+
+impl Goal {
+    /// The output of a plain cost function.
+    pub fn cost() -> Self {
+        Self { parts: Vec::new() }
+    }
+
+    /// Scores only these rows.
+    pub fn rows(mut self, rows: Range<usize>) -> Self {
+        self.parts.iter_mut().for_each(|part| part.rows = Some(rows.clone()));
+        self
+    }
+
+    /// Multiplies this goal's share of a sum by a positive `weight`.
+    pub fn weight(mut self, weight: f64) -> Self {
+        self.parts.iter_mut().for_each(|part| part.weight *= weight);
+        self
+    }
+
+    /// The objective, if the goal is a single one over all rows.
+    fn alone(&self) -> Option<&Objective> {
+        match &self.parts[..] {
+            [Part { objective: Ok(objective), rows: None, weight: 1.0 }] => Some(objective),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn metric(&self) -> Option<Metric> {
+        self.alone()?.metric()
+    }
+
+    pub(crate) fn needs(&self) -> MetricSet {
+        let objectives = self.parts.iter().filter_map(|part| part.objective.as_ref().ok());
+        objectives.fold(MetricSet::EMPTY, |needs, objective| needs | objective.needs())
+    }
+
+    /// Whether least squares finds this goal's optimum.
+    pub(crate) fn is_squared_error(&self) -> bool {
+        matches!(self.metric(), Some(Metric::Mse | Metric::Rmse | Metric::Nrmse | Metric::Nse))
+    }
+
+    /// Whether multiplying the prediction by a positive number leaves the score as it is.
+    pub(crate) fn ignores_scale(&self) -> bool {
+        use Metric::*;
+        let ignores = |metric| matches!(metric, Emc | EmcCentred | Cc | Cosine | RSquared);
+        !self.parts.is_empty() && self.needs().iter().all(ignores)
+    }
+
+    /// Turns a cost into the value that users read, and back.
+    pub(crate) fn sign(&self) -> f64 {
+        if self.alone().is_some_and(|objective| objective.direction() == Direction::Maximize) {
+            -1.0
+        } else {
+            1.0
+        }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.parts.iter().try_for_each(|part| match &part.objective {
+            Err(error) => Err(error.clone().into()),
+            Ok(_) if part.weight > 0.0 && part.weight.is_finite() => Ok(()),
+            Ok(objective) => {
+                Err(Error::Plan(format!("the weight of {objective} must be positive")))
+            }
+        })
+    }
+}
+
+impl From<Metric> for Goal {
+    fn from(metric: Metric) -> Self {
+        Self { parts: vec![Part { objective: Objective::new(metric), rows: None, weight: 1.0 }] }
+    }
+}
+
+impl From<Objective> for Goal {
+    fn from(objective: Objective) -> Self {
+        Self { parts: vec![Part { objective: Ok(objective), rows: None, weight: 1.0 }] }
+    }
+}
+
+impl Add for Goal {
+    type Output = Self;
+
+    fn add(mut self, other: Self) -> Self {
+        self.parts.extend(other.parts);
+        self
+    }
+}
+
+impl fmt::Display for Goal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(objective) = self.alone() {
+            return objective.fmt(f);
+        }
+        if self.parts.is_empty() {
+            return f.write_str("cost");
+        }
+        for (index, part) in self.parts.iter().enumerate() {
+            let Ok(objective) = &part.objective else { continue };
+            f.write_str(match (index, objective.direction()) {
+                (0, Direction::Minimize) => "",
+                (0, Direction::Maximize) => "-",
+                (_, Direction::Minimize) => " + ",
+                (_, Direction::Maximize) => " - ",
+            })?;
+            if part.weight != 1.0 {
+                write!(f, "{}*", part.weight)?;
+            }
+            match objective.metric() {
+                Some(metric) => write!(f, "{metric}")?,
+                None => write!(f, "({objective})")?,
+            }
+            if let Some(rows) = &part.rows {
+                write!(f, "[{rows:?}]")?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! Plans: what to optimize, with what, in which order.
+
+mod automatic;
+mod goal;
+mod stage;
+
+use std::time::Duration;
+
+pub(crate) use automatic::automatic;
+pub use goal::Goal;
+use metrics_core::Metric;
+pub(crate) use stage::Plateau;
+pub use stage::{MAX_STARTS, Stage, Stop};
+
+use crate::Optimizer;
+
+/// A list of stages, each of which refines the best starts of the one before.
+///
+/// A [`Search`](crate::Search) that is given no plan chooses one from what the model offers.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub(crate) stages: Vec<Stage>,
+}
+
+impl Plan {
+    /// Runs exactly these stages.
+    pub fn new(stages: impl IntoIterator<Item = Stage>) -> Self {
+        Self { stages: stages.into_iter().collect() }
+    }
+
+    /// Many starts scout on `emc_centred`, the best few are refined on `cc`, and least squares
+    /// restores scale and offset. The method is Paul Pukite's.
+    pub fn emc_then_cc() -> Self {
+        Self::staged([Metric::EmcCentred, Metric::Cc, Metric::Rmse], Optimizer::RandomDescent)
+    }
+
+    /// One least-squares descent from the parameters' starts, with no global search.
+    pub fn local() -> Self {
+        Self::new([Stage::new(Metric::Rmse, Optimizer::LeastSquares)])
+    }
+
+    /// One stage per goal: 32 starts race on the first, and the best 4 go on.
+    ///
+    /// Goals such as EMC and CC ignore scale and offset, so the fit needs a stage that restores
+    /// them. A squared-error stage after such a goal therefore uses least squares, whatever
+    /// `optimizer` is, and one is added to a list that ends without restoring them.
+    pub fn staged<G: Into<Goal>>(goals: impl IntoIterator<Item = G>, optimizer: Optimizer) -> Self {
+        let mut plan = Self::new([]);
+        for goal in goals {
+            plan = plan.refine(goal.into(), optimizer);
+        }
+        if plan.ends_without_scale() { plan.refine(Metric::Rmse.into(), optimizer) } else { plan }
+    }
+
+    /// Sets how many starts enter the first stage.
+    pub fn starts(mut self, starts: usize) -> Self {
+        self.stages.iter_mut().take(1).for_each(|stage| stage.starts = starts);
+        self
+    }
+
+    /// Sets how many starts enter each later stage.
+    pub fn keep(mut self, starts: usize) -> Self {
+        self.stages.iter_mut().skip(1).for_each(|stage| stage.starts = starts);
+        self
+    }
+
+    /// Stops each start of the first stage after this long.
+    pub fn scout_time(mut self, each: Duration) -> Self {
+        self.stages.iter_mut().take(1).for_each(|stage| stage.time = Some(each));
+        self
+    }
+
+    fn ends_without_scale(&self) -> bool {
+        self.stages.last().is_some_and(|stage| stage.goal.ignores_scale())
+    }
+
+    fn refine(mut self, goal: Goal, optimizer: Optimizer) -> Self {
+        let stage = if self.stages.is_empty() {
+            Stage::new(goal, optimizer).starts(32).race()
+        } else if !self.ends_without_scale() || goal.ignores_scale() {
+            Stage::new(goal, optimizer).starts(4)
+        } else if goal.is_squared_error() {
+            Stage::new(goal, Optimizer::LeastSquares).starts(4)
+        } else {
+            return self.refine(Metric::Rmse.into(), optimizer).refine(goal, optimizer);
+        };
+        self.stages.push(stage);
+        self
+    }
+
+    /// The plan, extended if need be so that its last stage optimizes `goal`.
+    pub(crate) fn ending_on(mut self, goal: &Goal) -> Self {
+        if self.stages.last().is_some_and(|last| last.goal.to_string() != goal.to_string()) {
+            let optimizer =
+                if goal.is_squared_error() { Optimizer::LeastSquares } else { Optimizer::CmaEs };
+            self.stages.push(Stage::new(goal.clone(), optimizer));
+        }
+        self
+    }
+}

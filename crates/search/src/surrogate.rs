@@ -1,0 +1,108 @@
+//! Tests a fit against series that share the data's spectrum and nothing else.
+
+use std::f64::consts::TAU;
+
+use metrics_core::Metric;
+use rand::{RngExt, SeedableRng};
+use rustfft::FftPlanner;
+use rustfft::num_complex::Complex64;
+
+use crate::engine::{Stream, is_plain};
+use crate::{Error, Fit, Search, Stop};
+
+const LEAST_ROWS: usize = 32;
+
+/// How a fit's in-sample correlation ranks among fits to phase-randomized copies of the data.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Surrogates {
+    /// The CC of the fit to the real data.
+    pub real: f64,
+    /// The CC of the fit to each surrogate. A cancelled test has fewer than were asked for.
+    pub scores: Vec<f64>,
+}
+
+impl Surrogates {
+    /// The real fit's place, where 1 is above every surrogate.
+    pub fn rank(&self) -> usize {
+        1 + self.scores.iter().filter(|&&score| score >= self.real).count()
+    }
+
+    /// The chance of so high a rank if the model captures nothing but the spectrum.
+    pub fn p_value(&self) -> f64 {
+        self.rank() as f64 / (self.scores.len() + 1) as f64
+    }
+}
+
+impl Search<'_> {
+    /// Repeats the search that gave `fit` on `count` surrogates: copies of the series with its
+    /// Fourier amplitudes and random phases (Theiler and others, 1992). The rows must be evenly
+    /// spaced in time, and the model must not read the observations.
+    ///
+    /// A series that is short, has gaps or is ruled by a trend is refused, and so is a model made
+    /// of free sinusoids, which fits any surrogate as well as it fits the data.
+    pub fn surrogates(&self, fit: &Fit, count: usize) -> Result<Surrogates, Error> {
+        let mut observed = self.data.observed.to_vec();
+        let first = observed.iter().position(|y| !y.is_nan()).unwrap_or(0);
+        let rows = first..observed.iter().rposition(|y| !y.is_nan()).map_or(0, |last| last + 1);
+        if let Some(reason) = self.unsuitable(&observed[rows.clone()]) {
+            return Err(Error::Surrogates(reason));
+        }
+        let real =
+            fit.train.get(Metric::Cc).map_err(|reason| Error::Surrogates(reason.to_string()))?;
+        let mut planner = FftPlanner::new();
+        let mut spectrum = Vec::from_iter(
+            observed[rows.clone()].iter().map(|&y| Complex64::new(y / rows.len() as f64, 0.0)),
+        );
+        planner.plan_fft_forward(rows.len()).process(&mut spectrum);
+        let mut stream = Stream::seed_from_u64(!self.seed);
+        let mut scores = Vec::new();
+        for _ in 0..count {
+            let mut series = spectrum.clone();
+            for bin in 1..rows.len().div_ceil(2) {
+                series[bin] *= Complex64::cis(TAU * stream.random::<f64>());
+                series[rows.len() - bin] = series[bin].conj();
+            }
+            planner.plan_fft_inverse(rows.len()).process(&mut series);
+            observed[rows.clone()].iter_mut().zip(&series).for_each(|(y, value)| *y = value.re);
+            let fit = self.with_observed(&observed).run()?;
+            if fit.account.interruption() == Some(Stop::Cancelled) {
+                break;
+            }
+            scores.push(fit.train.get(Metric::Cc).unwrap_or(0.0));
+        }
+        Ok(Surrogates { real, scores })
+    }
+
+    fn unsuitable(&self, series: &[f64]) -> Option<String> {
+        let gaps = series.iter().filter(|y| y.is_nan()).count();
+        let times = Vec::from_iter((0..series.len()).map(|row| row as f64));
+        let trend = metrics_core::r_squared(&times, series).unwrap_or(0.0);
+        let only_sinusoids = self.model().structure().is_some_and(|structure| {
+            let scanned = |&index: &usize| {
+                structure.frequencies.iter().any(|f| f.parameter == index)
+                    && is_plain(structure, index)
+            };
+            let shapes = structure
+                .terms
+                .iter()
+                .flat_map(|term| &term.shape)
+                .chain(structure.remainder.iter().flatten());
+            !structure.frequencies.is_empty() && shapes.into_iter().all(scanned)
+        });
+        if series.len() < LEAST_ROWS {
+            Some(format!("the series has fewer than {LEAST_ROWS} rows"))
+        } else if gaps > 0 {
+            Some(format!("the series has {gaps} missing values, and its spectrum needs every row"))
+        } else if trend > 0.25 {
+            Some(format!(
+                "a trend makes up {:.0}% of the variance, and random phases would turn it into waves",
+                100.0 * trend
+            ))
+        } else if only_sinusoids {
+            Some("free sinusoids fit the spectrum, which every surrogate shares; hold rows out instead".into())
+        } else {
+            None
+        }
+    }
+}
