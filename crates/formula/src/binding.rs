@@ -1,0 +1,245 @@
+//! Binds a formula's names to columns and bounds.
+
+use std::sync::Arc;
+
+use metrics_core::Backend;
+use search::{Parameter, Structure};
+
+use crate::analysis::{Findings, Guide, analyse};
+use crate::evaluate::{Program, Tape};
+use crate::graph::Id;
+use crate::lower::Lowering;
+use crate::model::{Analysed, FormulaModel};
+use crate::syntax::{Expr, Kind};
+use crate::{Error, Formula};
+
+/// The mean and population standard deviation by which `net` standardizes one input.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Standardization {
+    /// What is subtracted.
+    pub mean: f64,
+    /// What the rest is divided by. It is 1 for a constant input.
+    pub deviation: f64,
+}
+
+impl Standardization {
+    pub(crate) fn of(values: &[f64]) -> Self {
+        let zeros = vec![0.0; values.len()];
+        let mean = metrics_core::bias(values, &zeros).unwrap_or(0.0);
+        let deviation = metrics_core::rmse(values, &vec![mean; values.len()]).unwrap_or(0.0);
+        Self { mean, deviation: if deviation > 1e-14 * mean.abs() { deviation } else { 1.0 } }
+    }
+}
+
+/// A formula on its way to becoming a [`FormulaModel`]. A name is a column if it is given as one,
+/// and otherwise a parameter.
+#[derive(Clone, Debug)]
+pub struct Binding<'a> {
+    formula: &'a Formula,
+    names: Vec<&'a str>,
+    columns: Vec<&'a [f64]>,
+    given: Vec<Parameter>,
+    held_out: Option<Vec<usize>>,
+    standardizations: Vec<Standardization>,
+    backend: Backend,
+}
+
+impl Formula {
+    /// Begins to bind the formula to data.
+    pub fn bind(&self) -> Binding<'_> {
+        Binding {
+            formula: self,
+            names: Vec::new(),
+            columns: Vec::new(),
+            given: Vec::new(),
+            held_out: None,
+            standardizations: Vec::new(),
+            backend: Backend::detect(),
+        }
+    }
+}
+
+impl<'a> Binding<'a> {
+    /// Makes `name` a column, with NaN for missing values. The formula need not use it.
+    pub fn column(mut self, name: &'a str, values: &'a [f64]) -> Self {
+        self.names.push(name);
+        self.columns.push(values);
+        self
+    }
+
+    /// Gives a parameter bounds, a start, a scale or a fixed value. None of these is needed.
+    pub fn parameter(mut self, parameter: Parameter) -> Self {
+        self.given.retain(|given| given.name() != parameter.name());
+        self.given.push(parameter);
+        self
+    }
+
+    /// Holds these rows out. Their observations are missing inside the formula, so that nothing
+    /// leaks through `lag(y, 1)`, and [`FormulaModel::search`] scores them separately.
+    pub fn holdout(self, rows: impl IntoIterator<Item = usize>) -> Self {
+        Self { held_out: Some(rows.into_iter().collect()), ..self }
+    }
+
+    /// Makes `net` use the [standardizations](FormulaModel::standardizations) of an earlier fit,
+    /// instead of those of these rows.
+    pub fn standardizations(self, standardizations: &[Standardization]) -> Self {
+        Self { standardizations: standardizations.to_vec(), ..self }
+    }
+
+    /// Forces a SIMD backend.
+    pub fn backend(self, backend: Backend) -> Self {
+        Self { backend, ..self }
+    }
+
+    /// The model, ready to be fitted.
+    pub fn build(&self) -> Result<FormulaModel, Error> {
+        let rows = self.rows()?;
+        if let Some(&name) =
+            self.formula.response_names().iter().find(|name| !self.names.contains(name))
+        {
+            return Err(Error::NoColumn(name.into()));
+        }
+        let all = vec![true; rows];
+        let (names, columns) = self.used(&self.formula.response_names());
+        let mut lowering = Lowering::new(self.formula, &names, &columns, &[], &all);
+        let implied = Expr { kind: Kind::Name("y".into()), span: 0..0 };
+        let expr = self.formula.response.as_ref().unwrap_or(&implied);
+        let response = lowering.side(expr)?;
+        if !lowering.parameters.is_empty() || !lowering.graph.is_varying(response) {
+            return Err(Error::at(
+                &self.formula.text,
+                expr.span.clone(),
+                "the left side must be made of columns, with no parameters",
+            ));
+        }
+        let observed = lowering.evaluate(response)?;
+        let mut missing = lowering.missing.rows(&lowering.graph, response).peekable();
+        match (0..rows).find(|row| missing.next_if_eq(row).is_none() && !observed[*row].is_finite())
+        {
+            Some(row) => Err(Error::Response { row }),
+            None => self.model(observed),
+        }
+    }
+
+    /// A model that only predicts, for rows that have no observations. It reproduces a fit exactly
+    /// if the same parameters are fixed, and `net` is given the fit's standardizations.
+    pub fn build_without_response(&self) -> Result<FormulaModel, Error> {
+        self.model(vec![f64::NAN; self.rows()?])
+    }
+
+    fn rows(&self) -> Result<usize, Error> {
+        if let Some((name, span)) =
+            self.formula.defined.iter().find(|(name, _)| self.names.contains(&name.as_str()))
+        {
+            return Err(Error::at(
+                &self.formula.text,
+                span.clone(),
+                format!("`{name}` is a column, so it cannot be defined"),
+            ));
+        }
+        let expected = self.columns.first().map_or(0, |column| column.len());
+        match self.names.iter().zip(&self.columns).find(|(_, column)| column.len() != expected) {
+            Some((&name, column)) => {
+                Err(Error::Length { name: name.into(), found: column.len(), expected })
+            }
+            None => Ok(expected),
+        }
+    }
+
+    fn used(&self, wanted: &[&str]) -> (Vec<&'a str>, Vec<&'a [f64]>) {
+        self.names.iter().zip(&self.columns).filter(|(name, _)| wanted.contains(name)).unzip()
+    }
+
+    fn model(&self, mut observed: Vec<f64>) -> Result<FormulaModel, Error> {
+        let rows = observed.len();
+        let held = || self.held_out.iter().flatten().copied().filter(|&row| row < rows);
+        let mut visible = observed.clone();
+        held().for_each(|row| visible[row] = f64::NAN);
+        let fitted = Vec::from_iter(visible.iter().map(|y| !y.is_nan()));
+
+        let (names, columns) = self.used(&self.formula.input_names());
+        let responses = self.formula.response_names();
+        let hidden = Vec::from_iter(names.iter().zip(&columns).map(|(name, column)| {
+            let mut column =
+                (responses.contains(name) && self.held_out.is_some()).then(|| column.to_vec())?;
+            held().for_each(|row| column[row] = f64::NAN);
+            Some(column)
+        }));
+        let columns = Vec::from_iter(
+            columns.iter().zip(&hidden).map(|(column, hidden)| hidden.as_deref().unwrap_or(column)),
+        );
+        let mut lowering = Lowering::new(self.formula, &names, &columns, &self.given, &fitted);
+        lowering.standardizations.clone_from(&self.standardizations);
+        let root = lowering.side(&self.formula.prediction)?;
+        let Lowering {
+            mut graph, mut missing, mut parameters, standardizations, leaky_gaps, ..
+        } = lowering;
+        self.check_given(&parameters)?;
+        let undefined = Vec::from_iter(missing.rows(&graph, root));
+        if let Some(row) = leaky_gaps
+            .into_iter()
+            .find(|&gap| fitted[gap..].contains(&true) && !held().any(|row| row == gap))
+        {
+            return Err(Error::LeakyGap { row });
+        }
+        undefined.iter().for_each(|&row| (observed[row], visible[row]) = (f64::NAN, f64::NAN));
+
+        let Findings { derivatives, structure, oscillations } =
+            analyse(&mut graph, root, &mut parameters);
+        graph.check()?;
+        let roots = Vec::from_iter(
+            derivatives.iter().copied().chain([root]).chain(oscillations.iter().map(|o| o.axis)),
+        );
+        let program = Program::new(&graph, &roots, &columns, rows, parameters.len(), self.backend)?;
+        let graph = Arc::new(graph);
+        let (mut tape, mut axes) = (Tape::new(&program), Vec::<((Id, f64), Arc<[f64]>)>::new());
+        let frequencies = oscillations.iter().map(|oscillation| {
+            let key = (oscillation.axis, oscillation.axis_sign);
+            let at = axes.iter().position(|(known, _)| *known == key).unwrap_or(axes.len());
+            if at == axes.len() {
+                axes.push((key, tape.column(key.0).iter().map(|x| key.1 * x).collect()));
+            }
+            oscillation.frequency(&graph, axes[at].1.clone())
+        });
+        let structure = Structure { frequencies: frequencies.collect(), ..structure };
+        let analysed = Arc::new(Analysed {
+            guide: Guide::new(graph, root, parameters.len()),
+            parameters,
+            root,
+            derivatives,
+        });
+        let fitted = (0..rows).filter(|&row| !visible[row].is_nan()).collect();
+        Ok(FormulaModel {
+            analysed,
+            program,
+            structure,
+            observed,
+            fitted,
+            undefined,
+            held_out: self.held_out.clone(),
+            standardizations,
+        })
+    }
+
+    fn check_given(&self, parameters: &[Parameter]) -> Result<(), Error> {
+        let Some(stray) = self
+            .given
+            .iter()
+            .find(|given| parameters.iter().all(|known| known.name() != given.name()))
+        else {
+            return Ok(());
+        };
+        let what = if self.names.contains(&stray.name()) {
+            "a column"
+        } else if self.formula.defined.iter().any(|(name, _)| name == stray.name()) {
+            "a definition"
+        } else {
+            "not in the formula"
+        };
+        Err(Error::NotAParameter {
+            name: stray.name().into(),
+            what,
+            parameters: parameters.iter().map(|p| p.name().into()).collect(),
+        })
+    }
+}

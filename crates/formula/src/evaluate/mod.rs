@@ -1,0 +1,11 @@
+//! Evaluates a graph a whole column at a time.
+//!
+//! Whole columns suit the row operators, and let a node keep its values until one of its own
+//! parameters changes. A step in one term of a long sum then costs that term alone.
+
+mod program;
+pub(crate) mod rows;
+mod tape;
+
+pub(crate) use program::Program;
+pub(crate) use tape::Tape;

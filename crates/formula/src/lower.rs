@@ -1,0 +1,347 @@
+//! Turns the syntax tree into a graph, and expands the shorthand.
+
+use std::collections::HashMap;
+use std::f64::consts::TAU;
+use std::ops::RangeInclusive;
+
+use metrics_core::Backend;
+use search::{MAX_PARAMETERS, Parameter};
+
+use crate::evaluate::{Program, Tape};
+use crate::graph::{Binary, Function, Graph, Id, Node, ONE};
+use crate::missing::Missing;
+use crate::syntax::{Expr, Kind};
+use crate::{Error, Formula, Standardization};
+
+const MAX_ROWS_APART: f64 = 1e9;
+
+pub(crate) struct Lowering<'a> {
+    formula: &'a Formula,
+    names: &'a [&'a str],
+    columns: &'a [&'a [f64]],
+    /// The caller's bounds and starts.
+    given: &'a [Parameter],
+    /// The rows that statistics may be taken from.
+    fitted: &'a [bool],
+    pub graph: Graph,
+    pub missing: Missing<'a>,
+    pub parameters: Vec<Parameter>,
+    /// One per input of each `net`, in order. Those present beforehand are used as they are.
+    pub standardizations: Vec<Standardization>,
+    /// Rows at which the input of a `leaky` goes missing after it has begun.
+    pub leaky_gaps: Vec<usize>,
+    known: HashMap<String, Id>,
+    sinusoids: usize,
+    units: usize,
+    inputs: usize,
+}
+
+impl<'a> Lowering<'a> {
+    pub fn new(
+        formula: &'a Formula,
+        names: &'a [&'a str],
+        columns: &'a [&'a [f64]],
+        given: &'a [Parameter],
+        fitted: &'a [bool],
+    ) -> Self {
+        Self {
+            formula,
+            names,
+            columns,
+            given,
+            fitted,
+            graph: Graph::new(),
+            missing: Missing::new(columns, fitted.len()),
+            parameters: Vec::new(),
+            standardizations: Vec::new(),
+            leaky_gaps: Vec::new(),
+            known: HashMap::new(),
+            sinusoids: 0,
+            units: 0,
+            inputs: 0,
+        }
+    }
+
+    /// Lowers one side of the formula, after the definitions that it uses.
+    pub fn side(&mut self, expr: &Expr) -> Result<Id, Error> {
+        let used: std::collections::HashSet<&str> =
+            self.formula.reach([expr]).into_iter().collect();
+        for (name, value) in
+            self.formula.definitions.iter().filter(|(name, _)| used.contains(name.as_str()))
+        {
+            let id = self.expr(value)?;
+            self.known.insert(name.clone(), id);
+        }
+        self.expr(expr)
+    }
+
+    /// The values of a node that no free parameter reaches, with NaN where its data are missing.
+    pub fn evaluate(&mut self, id: Id) -> Result<Vec<f64>, Error> {
+        let mut values = vec![0.0; self.fitted.len()];
+        match self.graph.nodes[id] {
+            Node::Column(index) => values.copy_from_slice(self.columns[index]),
+            _ => Tape::new(&Program::new(
+                &self.graph,
+                &[id],
+                self.columns,
+                values.len(),
+                0,
+                Backend::detect(),
+            )?)
+            .write(id, &mut values),
+        }
+        self.missing.rows(&self.graph, id).for_each(|row| values[row] = f64::NAN);
+        Ok(values)
+    }
+
+    fn refuse(&self, expr: &Expr, problem: impl Into<String>) -> Error {
+        Error::at(&self.formula.text, expr.span.clone(), problem)
+    }
+
+    fn expr(&mut self, expr: &Expr) -> Result<Id, Error> {
+        let id = match &expr.kind {
+            Kind::Number(number) => self.graph.number(*number),
+            Kind::Name(name) => match self.names.iter().position(|known| known == name) {
+                Some(column) => self.graph.insert(Node::Column(column)),
+                None => self.parameter(name, expr)?,
+            },
+            Kind::Sum(terms) => {
+                let signed = terms.iter().map(|(negated, term)| {
+                    self.expr(term)
+                        .map(|id| self.graph.scale(if *negated { -1.0 } else { 1.0 }, id))
+                });
+                let terms = signed.collect::<Result<Vec<_>, _>>()?;
+                self.graph.sum(terms)
+            }
+            Kind::Product(factors) => {
+                factors.iter().try_fold(ONE, |product, (divides, factor)| {
+                    self.expr(factor).map(|id| {
+                        if *divides {
+                            self.graph.div(product, id)
+                        } else {
+                            self.graph.mul(product, id)
+                        }
+                    })
+                })?
+            }
+            Kind::Call(name, arguments) => {
+                let ids = arguments
+                    .iter()
+                    .map(|argument| self.expr(argument))
+                    .collect::<Result<Vec<_>, _>>()?;
+                self.call(name, &ids, arguments, expr)?
+            }
+        };
+        self.graph.check().map(|()| id)
+    }
+
+    /// A definition, or else a parameter. A fixed parameter is just a number.
+    fn parameter(&mut self, name: &str, expr: &Expr) -> Result<Id, Error> {
+        if let Some(&id) = self.known.get(name) {
+            return Ok(id);
+        }
+        if self.parameters.len() == MAX_PARAMETERS {
+            return Err(self.refuse(
+                expr,
+                format!("this takes the formula past its limit of {MAX_PARAMETERS} parameters"),
+            ));
+        }
+        let parameter = self
+            .given
+            .iter()
+            .find(|given| given.name() == name)
+            .cloned()
+            .unwrap_or_else(|| Parameter::free(name));
+        let id = if parameter.is_fixed() {
+            self.graph.number(*parameter.bounds().start())
+        } else {
+            self.graph.insert(Node::Parameter(self.parameters.len()))
+        };
+        self.parameters.push(parameter);
+        self.known.insert(name.into(), id);
+        Ok(id)
+    }
+
+    /// A parameter that shorthand adds.
+    fn numbered(&mut self, name: String, call: &Expr) -> Result<Id, Error> {
+        if self.names.contains(&name.as_str())
+            || self.formula.defined.iter().any(|(defined, _)| *defined == name)
+        {
+            return Err(self.refuse(
+                call,
+                format!("this needs a parameter named `{name}`, but that name is taken"),
+            ));
+        }
+        self.parameter(&name, call)
+    }
+
+    fn whole_number(&self, id: Id, expr: &Expr, range: RangeInclusive<f64>) -> Result<f64, Error> {
+        let number = self
+            .graph
+            .as_number(id)
+            .filter(|number| number.fract() == 0.0 && range.contains(number));
+        number.ok_or_else(|| {
+            self.refuse(
+                expr,
+                format!("this must be a whole number from {} to {}", range.start(), range.end()),
+            )
+        })
+    }
+
+    fn call(
+        &mut self,
+        name: &str,
+        ids: &[Id],
+        arguments: &[Expr],
+        call: &Expr,
+    ) -> Result<Id, Error> {
+        let first = ids[0];
+        let function = match name {
+            "sin" => Function::Sin,
+            "cos" => Function::Cos,
+            "atan" => Function::Atan,
+            "tanh" => Function::Tanh,
+            "exp" => Function::Exp,
+            "ln" | "log" => Function::Ln,
+            "log10" => Function::Log10,
+            "sqrt" => Function::Sqrt,
+            "abs" => Function::Abs,
+            "^" => return Ok(self.graph.pow(first, ids[1])),
+            "tan" => {
+                let [sin, cos] =
+                    [Function::Sin, Function::Cos].map(|function| self.graph.call(function, first));
+                return Ok(self.graph.div(sin, cos));
+            }
+            "min" | "max" => {
+                let binary = if name == "min" { Binary::Min } else { Binary::Max };
+                return Ok(ids[1..]
+                    .iter()
+                    .fold(first, |so_far, &next| self.graph.binary(binary, so_far, next)));
+            }
+            "leaky" | "lag" | "smooth" => {
+                return self.row_operator(name, first, ids[1], &arguments[1]);
+            }
+            _ => return self.shorthand(name, ids, arguments, call),
+        };
+        Ok(self.graph.call(function, first))
+    }
+
+    fn row_operator(
+        &mut self,
+        name: &str,
+        input: Id,
+        second: Id,
+        expr: &Expr,
+    ) -> Result<Id, Error> {
+        Ok(match name {
+            "leaky" => {
+                let both = self.graph.insert(Node::Mul([input, second]));
+                let mut gaps = self.missing.rows(&self.graph, both).enumerate().peekable();
+                let start =
+                    std::iter::from_fn(|| gaps.next_if(|(count, row)| count == row)).count();
+                self.leaky_gaps.extend(gaps.map(|(_, row)| row).take(1));
+                self.graph
+                    .along_rows(input, |input| Node::Leaky { operands: [input, second], start })
+            }
+            "lag" => {
+                let rows =
+                    self.whole_number(second, expr, -MAX_ROWS_APART..=MAX_ROWS_APART)? as isize;
+                self.graph.along_rows(input, |input| Node::Lag(input, rows))
+            }
+            _ => {
+                let rows = self.whole_number(second, expr, 1.0..=MAX_ROWS_APART)? as usize;
+                self.graph.along_rows(input, |input| Node::Smooth(input, rows))
+            }
+        })
+    }
+
+    fn shorthand(
+        &mut self,
+        name: &str,
+        ids: &[Id],
+        arguments: &[Expr],
+        call: &Expr,
+    ) -> Result<Id, Error> {
+        let count = |at: usize| {
+            self.whole_number(ids[at], &arguments[at], 0.0..=MAX_PARAMETERS as f64)
+                .map(|count| count as usize)
+        };
+        let terms: Result<Vec<Id>, Error> = match name {
+            "pulse" => {
+                let shifted = self.graph.sub(ids[0], ids[1]);
+                let angle = self.graph.scale(TAU, shifted);
+                let cos = self.graph.call(Function::Cos, angle);
+                let dip = self.graph.sub(cos, ONE);
+                let exponent = self.graph.mul(ids[2], dip);
+                return Ok(self.graph.call(Function::Exp, exponent));
+            }
+            "net" => {
+                let units = count(0)?;
+                let inputs = ids
+                    .iter()
+                    .zip(arguments)
+                    .skip(1)
+                    .map(|(&id, expr)| self.standardize(id, expr))
+                    .collect::<Result<Vec<_>, _>>()?;
+                (0..units).map(|_| self.unit(&inputs, call)).collect()
+            }
+            _ if !self.graph.is_varying(ids[0]) => {
+                return Err(self.refuse(&arguments[0], "this must be a column, or depend on one"));
+            }
+            "sines" => (0..count(1)?).map(|_| self.sinusoid(ids[0], None, call)).collect(),
+            _ => ids[1..].iter().map(|&period| self.sinusoid(ids[0], Some(period), call)).collect(),
+        };
+        Ok(self.graph.sum(terms?))
+    }
+
+    /// `amp·sin(2π·freq·x + phase)`, with `1/period` in place of `freq` if that is known.
+    fn sinusoid(&mut self, x: Id, period: Option<Id>, call: &Expr) -> Result<Id, Error> {
+        self.sinusoids += 1;
+        let number = self.sinusoids;
+        let amplitude = self.numbered(format!("amp{number}"), call)?;
+        let cycles = match period {
+            Some(period) => self.graph.div(x, period),
+            None => self
+                .numbered(format!("freq{number}"), call)
+                .map(|frequency| self.graph.mul(frequency, x))?,
+        };
+        let terms = [self.graph.scale(TAU, cycles), self.numbered(format!("phase{number}"), call)?];
+        let angle = self.graph.sum(terms);
+        let sine = self.graph.call(Function::Sin, angle);
+        Ok(self.graph.mul(amplitude, sine))
+    }
+
+    /// `out·tanh(bias + Σ w·input)`.
+    fn unit(&mut self, inputs: &[Id], call: &Expr) -> Result<Id, Error> {
+        self.units += 1;
+        let number = self.units;
+        let out = self.numbered(format!("out{number}"), call)?;
+        let mut terms = vec![self.numbered(format!("bias{number}"), call)?];
+        for (at, &input) in inputs.iter().enumerate() {
+            let weight = self.numbered(format!("w{number}_{}", at + 1), call)?;
+            terms.push(self.graph.mul(weight, input));
+        }
+        let activation = self.graph.sum(terms);
+        let activation = self.graph.call(Function::Tanh, activation);
+        Ok(self.graph.mul(out, activation))
+    }
+
+    fn standardize(&mut self, input: Id, expr: &Expr) -> Result<Id, Error> {
+        if !self.graph.is_varying(input) || !self.graph.is_constant(input) {
+            return Err(
+                self.refuse(expr, "an input of `net` must be made of columns, with no parameters")
+            );
+        }
+        if self.inputs == self.standardizations.len() {
+            let mut values = self.evaluate(input)?;
+            let mut fitted = self.fitted.iter();
+            values.retain(|value| fitted.next() == Some(&true) && value.is_finite());
+            self.standardizations.push(Standardization::of(&values));
+        }
+        let Standardization { mean, deviation } = self.standardizations[self.inputs];
+        self.inputs += 1;
+        let [mean, deviation] = [mean, deviation].map(|number| self.graph.number(number));
+        let centred = self.graph.sub(input, mean);
+        Ok(self.graph.div(centred, deviation))
+    }
+}

@@ -1,0 +1,164 @@
+//! A bound formula, as a model that a search can fit.
+
+use std::sync::Arc;
+
+use search::{Instance, Model, ModelError, Parameter, Rng, Search, Structure};
+
+use crate::analysis::Guide;
+use crate::evaluate::{Program, Tape};
+use crate::graph::Id;
+use crate::{Error, Standardization};
+
+/// A formula bound to its columns, by [`Formula::bind`](crate::Formula::bind).
+///
+/// It offers a search exact derivatives, linear terms, frequencies and likely values.
+pub struct FormulaModel {
+    pub(crate) analysed: Arc<Analysed>,
+    pub(crate) program: Program,
+    pub(crate) structure: Structure,
+    pub(crate) observed: Vec<f64>,
+    /// The rows that have an observation and are not held out. Guesses see no others.
+    pub(crate) fitted: Vec<usize>,
+    /// The rows on which an input is missing.
+    pub(crate) undefined: Vec<usize>,
+    pub(crate) held_out: Option<Vec<usize>>,
+    pub(crate) standardizations: Vec<Standardization>,
+}
+
+/// What holds for any rows.
+pub(crate) struct Analysed {
+    pub parameters: Vec<Parameter>,
+    pub root: Id,
+    pub derivatives: Vec<Id>,
+    pub guide: Guide,
+}
+
+impl FormulaModel {
+    /// A search that fits this model to its response, with its holdout and backend.
+    pub fn search(&self) -> Search<'_> {
+        let search = Search::new(self, &self.observed).backend(self.program.backend);
+        match &self.held_out {
+            Some(rows) => search.holdout(rows.iter().copied()),
+            None => search,
+        }
+    }
+
+    /// The left side's value on each row. It is NaN where it or one of the model's inputs is missing.
+    pub fn observed(&self) -> &[f64] {
+        &self.observed
+    }
+
+    /// The right side's value on each row. It is NaN where an input is missing.
+    pub fn predict(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
+        let mut out = vec![0.0; self.program.rows];
+        self.evaluator().write(values, self.analysed.root, &mut out).map(|()| out)
+    }
+
+    /// How each input of each `net` was standardized, in the order written.
+    pub fn standardizations(&self) -> &[Standardization] {
+        &self.standardizations
+    }
+
+    fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator { model: self, tape: Tape::new(&self.program) }
+    }
+}
+
+impl std::fmt::Debug for FormulaModel {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FormulaModel")
+            .field("parameters", &self.parameters())
+            .field("structure", &self.structure)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Model for FormulaModel {
+    fn parameters(&self) -> &[Parameter] {
+        &self.analysed.parameters
+    }
+
+    fn instance(&self) -> Box<dyn Instance + '_> {
+        Box::new(self.evaluator())
+    }
+
+    fn rows(&self) -> Option<usize> {
+        Some(self.program.rows)
+    }
+
+    fn has_derivatives(&self) -> bool {
+        true
+    }
+
+    fn structure(&self) -> Option<&Structure> {
+        Some(&self.structure)
+    }
+
+    fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {
+        let among = |sorted: &[usize]| {
+            (0..rows.len()).filter(|&at| sorted.binary_search(&rows[at]).is_ok()).collect()
+        };
+        Some(Box::new(Self {
+            analysed: self.analysed.clone(),
+            program: self.program.restrict(rows)?,
+            structure: self.structure.clone(),
+            observed: rows.iter().map(|&row| self.observed[row]).collect(),
+            fitted: among(&self.fitted),
+            undefined: among(&self.undefined),
+            held_out: None,
+            standardizations: Vec::new(),
+        }))
+    }
+}
+
+struct Evaluator<'a> {
+    model: &'a FormulaModel,
+    tape: Tape<'a>,
+}
+
+impl Evaluator<'_> {
+    fn write(&mut self, values: &[f64], id: Id, out: &mut [f64]) -> Result<(), Error> {
+        let (parameters, rows) = (self.model.parameters().len(), self.model.program.rows);
+        if values.len() != parameters {
+            return Err(Error::Values { found: values.len(), expected: parameters });
+        }
+        if out.len() != rows {
+            return Err(Error::Length { name: "out".into(), found: out.len(), expected: rows });
+        }
+        self.tape.set_all(values);
+        self.tape.write(id, out);
+        self.model.undefined.iter().for_each(|&row| out[row] = f64::NAN);
+        Ok(())
+    }
+}
+
+impl Instance for Evaluator<'_> {
+    fn predict(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), ModelError> {
+        Ok(self.write(values, self.model.analysed.root, out)?)
+    }
+
+    fn derivative(
+        &mut self,
+        values: &[f64],
+        parameter: usize,
+        out: &mut [f64],
+    ) -> Result<(), ModelError> {
+        let id =
+            self.model.analysed.derivatives.get(parameter).ok_or("there is no such parameter")?;
+        Ok(self.write(values, *id, out)?)
+    }
+
+    fn suggest(
+        &mut self,
+        values: &mut [f64],
+        parameters: &[usize],
+        row: usize,
+        rng: &mut dyn Rng,
+    ) -> bool {
+        let FormulaModel { analysed, fitted, observed, .. } = self.model;
+        if !fitted.is_empty() {
+            analysed.guide.guess(&mut self.tape, (fitted, observed), values, parameters, row, rng);
+        }
+        !fitted.is_empty()
+    }
+}

@@ -1,0 +1,80 @@
+//! Text to tokens.
+
+use std::ops::Range;
+
+use crate::Error;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Token {
+    Number(f64),
+    Name(String),
+    /// An operator, bracket or comma. `**` becomes `^`, and a line's end becomes `;`.
+    Symbol(char),
+    End,
+}
+
+pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
+    let mut tokens: Vec<(Token, Range<usize>)> = Vec::new();
+    let (mut at, mut depth) = (0, 0);
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let run = |belongs: fn(char) -> bool| rest.find(|c| !belongs(c)).unwrap_or(rest.len());
+        let refuse = |len: usize, problem: &str| Err(Error::at(text, at..at + len, problem));
+        // A line goes on inside brackets, and after an operator.
+        let unfinished =
+            depth > 0 || matches!(tokens.last(), Some((Token::Symbol(last), _)) if *last != ')');
+        let (token, len) = match first {
+            '\n' | '\r' if !unfinished => (Some(Token::Symbol(';')), 1),
+            '#' => (None, run(|c| c != '\n' && c != '\r')),
+            _ if first.is_whitespace() || first == '\u{feff}' => (None, first.len_utf8()),
+            '0'..='9' | '.' => {
+                let len = number_length(rest);
+                match rest[..len].parse::<f64>() {
+                    Ok(number) if number.is_finite() => (Some(Token::Number(number)), len),
+                    Ok(_) => return refuse(len, "this number is too large"),
+                    Err(_) => return refuse(len, "this is not a number"),
+                }
+            }
+            '`' => match rest[1..].find('`') {
+                Some(len @ 1..) => (Some(Token::Name(rest[1..=len].into())), len + 2),
+                _ => return refuse(1, "this backtick needs a name and a closing backtick"),
+            },
+            _ if first.is_alphabetic() || first == '_' => {
+                let len = run(|c| c.is_alphanumeric() || c == '_' || c == '.');
+                (Some(Token::Name(rest[..len].into())), len)
+            }
+            '*' if rest.starts_with("**") => (Some(Token::Symbol('^')), 2),
+            '−' => (Some(Token::Symbol('-')), first.len_utf8()),
+            '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' | '~' | ';' => {
+                (Some(Token::Symbol(first)), 1)
+            }
+            _ => {
+                return refuse(
+                    first.len_utf8(),
+                    "this character cannot be used here; put odd column names in backticks",
+                );
+            }
+        };
+        depth += i32::from(first == '(') - i32::from(first == ')');
+        tokens.extend(token.map(|token| (token, at..at + len)));
+        at += len;
+    }
+    let end = text.trim_end().len();
+    tokens.push((Token::End, end..end));
+    Ok(tokens)
+}
+
+fn number_length(text: &str) -> usize {
+    let digits = |from: usize, point: bool| {
+        from + text[from..]
+            .bytes()
+            .take_while(|&b| b.is_ascii_digit() || point && b == b'.')
+            .count()
+    };
+    let mantissa = digits(0, true);
+    match text.as_bytes()[mantissa..] {
+        [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => digits(mantissa + 2, false),
+        [b'e' | b'E', b'0'..=b'9', ..] => digits(mantissa + 1, false),
+        _ => mantissa,
+    }
+}

@@ -1,0 +1,232 @@
+//! The formula language, as written.
+
+mod lexer;
+mod parser;
+
+use std::collections::HashSet;
+use std::fmt;
+use std::ops::{Range, RangeInclusive};
+use std::str::FromStr;
+
+use crate::Error;
+
+/// The most bytes that a formula may have.
+pub const MAX_LENGTH: usize = 65_536;
+/// How deep brackets, calls, signs and powers may nest.
+pub const MAX_NESTING: usize = 64;
+
+const MANY: usize = usize::MAX;
+/// Each function's name, arguments and how many of them it takes.
+const FUNCTIONS: [(&str, &str, RangeInclusive<usize>); 20] = [
+    ("sin", "u", 1..=1),
+    ("cos", "u", 1..=1),
+    ("tan", "u", 1..=1),
+    ("atan", "u", 1..=1),
+    ("tanh", "u", 1..=1),
+    ("exp", "u", 1..=1),
+    ("ln", "u", 1..=1),
+    ("log", "u", 1..=1),
+    ("log10", "u", 1..=1),
+    ("sqrt", "u", 1..=1),
+    ("abs", "u", 1..=1),
+    ("min", "u, v, ...", 2..=MANY),
+    ("max", "u, v, ...", 2..=MANY),
+    ("leaky", "u, decay", 2..=2),
+    ("lag", "u, rows", 2..=2),
+    ("smooth", "u, rows", 2..=2),
+    ("sines", "x, count", 2..=2),
+    ("waves", "x, period, ...", 2..=MANY),
+    ("pulse", "t, phase, sharpness", 3..=3),
+    ("net", "units, input, ...", 2..=MANY),
+];
+
+/// A parsed formula, such as `y ~ a*exp(-k*x) + c`. It does not yet know which of its names are
+/// columns: [`bind`](Self::bind) settles that.
+#[derive(Clone, Debug)]
+pub struct Formula {
+    pub(crate) text: String,
+    /// The definitions that the model uses, in order.
+    pub(crate) definitions: Vec<(String, Expr)>,
+    /// Every defined name, used or not, with its place.
+    pub(crate) defined: Vec<(String, Range<usize>)>,
+    pub(crate) response: Option<Expr>,
+    pub(crate) prediction: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Expr {
+    pub kind: Kind,
+    pub span: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Kind {
+    Number(f64),
+    Name(String),
+    /// Terms, each with whether it is subtracted.
+    Sum(Vec<(bool, Expr)>),
+    /// Factors, each with whether it divides.
+    Product(Vec<(bool, Expr)>),
+    /// A function, or `^`.
+    Call(&'static str, Vec<Expr>),
+}
+
+enum Statement {
+    Definition { name: String, span: Range<usize>, value: Expr },
+    Model { response: Option<Expr>, prediction: Expr },
+}
+
+impl Expr {
+    /// Visits this expression and all within it, in the order written.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
+        visit(self);
+        match &self.kind {
+            Kind::Number(_) | Kind::Name(_) => {}
+            Kind::Sum(operands) | Kind::Product(operands) => {
+                operands.iter().for_each(|(_, operand)| operand.walk(visit))
+            }
+            Kind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.walk(visit)),
+        }
+    }
+
+    fn names(&self) -> Vec<(&str, &Range<usize>)> {
+        let mut names = Vec::new();
+        self.walk(&mut |expr| {
+            if let Kind::Name(name) = &expr.kind {
+                names.push((name.as_str(), &expr.span));
+            }
+        });
+        names
+    }
+}
+
+impl Formula {
+    /// Reads a formula. A syntax error points at its place.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        if text.len() > MAX_LENGTH {
+            return Err(Error::TooLarge(format!(
+                "it has {} bytes, and the limit is {MAX_LENGTH}",
+                text.len()
+            )));
+        }
+        let (mut definitions, mut defined, mut model) = (Vec::new(), Vec::new(), None);
+        let mut seen: HashSet<String> = HashSet::new();
+        for statement in parser::statements(text)? {
+            match statement {
+                Statement::Definition { span, .. }
+                | Statement::Model { prediction: Expr { span, .. }, .. }
+                    if model.is_some() =>
+                {
+                    return Err(Error::at(
+                        text,
+                        span,
+                        "the model must be the last statement; to go on over a line, end that line with the operator",
+                    ));
+                }
+                Statement::Definition { name, span, value } => {
+                    seen.extend(value.names().into_iter().map(|(name, _)| name.into()));
+                    if !seen.insert(name.clone()) {
+                        return Err(Error::at(
+                            text,
+                            span,
+                            format!("`{name}` is already in use, so it cannot be defined here"),
+                        ));
+                    }
+                    defined.push((name.clone(), span));
+                    definitions.push((name, value));
+                }
+                Statement::Model { response, prediction } => model = Some((response, prediction)),
+            }
+        }
+        let Some((response, prediction)) = model else {
+            let (span, problem) = match defined.pop() {
+                Some((name, span)) => (
+                    span,
+                    format!("`=` only defines a name; to fit `{name}`, write `{name} ~ ...`"),
+                ),
+                None => (0..0, "the formula is empty".into()),
+            };
+            return Err(Error::at(text, span, problem));
+        };
+        let mut formula = Self { text: text.into(), definitions, defined, response, prediction };
+        let used: HashSet<String> = formula
+            .reach(formula.response.iter().chain([&formula.prediction]))
+            .into_iter()
+            .map(Into::into)
+            .collect();
+        formula.definitions.retain(|(name, _)| used.contains(name));
+        Ok(formula)
+    }
+
+    /// The columns of the left side, or `y` if it was left out.
+    pub fn response_names(&self) -> Vec<&str> {
+        self.response.as_ref().map_or(vec!["y"], |response| self.open_names(response))
+    }
+
+    /// The names on the right side that must be columns or parameters. Those that shorthand such
+    /// as `sines` adds are not among them.
+    pub fn input_names(&self) -> Vec<&str> {
+        self.open_names(&self.prediction)
+    }
+
+    /// The left side as written, or `y` if it was left out.
+    pub fn response_text(&self) -> &str {
+        self.response.as_ref().map_or("y", |response| &self.text[response.span.clone()])
+    }
+
+    /// Whether the formula calls the function `name`.
+    pub fn calls(&self, name: &str) -> bool {
+        let mut found = false;
+        for expr in self
+            .definitions
+            .iter()
+            .map(|(_, value)| value)
+            .chain(&self.response)
+            .chain([&self.prediction])
+        {
+            expr.walk(&mut |expr| {
+                found |= matches!(expr.kind, Kind::Call(called, _) if called == name)
+            });
+        }
+        found
+    }
+
+    /// Whether the formula uses `leaky`, `lag` or `smooth`, which take the rows to be in order and
+    /// evenly spaced.
+    pub fn depends_on_row_order(&self) -> bool {
+        ["leaky", "lag", "smooth"].into_iter().any(|name| self.calls(name))
+    }
+
+    fn open_names<'a>(&'a self, expr: &'a Expr) -> Vec<&'a str> {
+        let defined: HashSet<&str> = self.defined.iter().map(|(name, _)| name.as_str()).collect();
+        self.reach([expr]).into_iter().filter(|name| !defined.contains(name)).collect()
+    }
+
+    /// Every name that the expressions use, directly or through definitions, in the order written.
+    pub(crate) fn reach<'a>(&'a self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<&'a str> {
+        let mut uses = Vec::from_iter(exprs.into_iter().flat_map(Expr::names));
+        let mut reached: HashSet<&str> = uses.iter().map(|&(name, _)| name).collect();
+        for (name, value) in self.definitions.iter().rev() {
+            if reached.contains(name.as_str()) {
+                reached.extend(value.names().into_iter().map(|(name, _)| name));
+                uses.extend(value.names());
+            }
+        }
+        uses.sort_by_key(|(_, span)| span.start);
+        uses.into_iter().map(|(name, _)| name).filter(|name| reached.remove(name)).collect()
+    }
+}
+
+impl FromStr for Formula {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text)
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
