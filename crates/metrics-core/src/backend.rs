@@ -113,8 +113,18 @@ impl<K: Vectorized> pulp::WithSimd for Fused<K> {
 
     #[inline(always)]
     fn with_simd<S: pulp::Simd>(self, _: S) -> K::Output {
+        align_stack();
         self.0.run::<true>()
     }
+}
+
+/// Puts the calling function's frame on a cache line. The compiler otherwise spills vectors to
+/// addresses that straddle two, which can halve a loop's speed.
+#[inline(always)]
+pub(crate) fn align_stack() {
+    #[repr(align(64))]
+    struct CacheLine(#[expect(dead_code)] u8);
+    std::hint::black_box(&CacheLine(std::hint::black_box(0)));
 }
 
 impl Default for Backend {

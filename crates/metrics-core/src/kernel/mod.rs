@@ -4,6 +4,7 @@
 //! adapters that take closures: code left out of line loses the target features, and runs tens of
 //! times slower with no warning.
 
+mod chains;
 mod products;
 mod sum;
 pub(crate) mod terms;

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use super::{Job, Rows, last_lanes, sum, terms};
-use crate::Backend;
+use crate::backend::{Backend, align_stack};
 use crate::number::Vector;
 
 const LANES: usize = 8;
@@ -71,11 +71,12 @@ impl Job<f64> for Products<'_> {
 
     #[inline(always)]
     fn vectorized<V: Vector<Element = f64>>(mut self, token: V::Token) {
+        align_stack();
         self.out.fill(0.0);
         for start in (0..self.rows).step_by(SLAB) {
             let slab = start..self.rows.min(start + SLAB);
             // Narrow registers leave room for fewer sums. The shape does not change the bits.
-            if V::REGISTERS == 1 {
+            if V::AT_HAND >= 4 * 4 {
                 self.add_slab::<V, 4, 4>(token, slab);
             } else {
                 self.add_slab::<V, 2, 3>(token, slab);

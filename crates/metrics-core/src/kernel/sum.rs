@@ -1,20 +1,18 @@
-//! The one loop that adds up any [`Terms`] over a block of rows.
+//! Adds up any [`Terms`] over a block of rows, by the route that suits their number and type.
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use bytemuck::cast_slice;
 
+use super::Job;
+use super::chains::Chains;
 use super::terms::{Terms, Unit, Weighted};
-use super::{Job, last_lanes};
 use crate::Backend;
 use crate::number::{Float, Number, Real, Vector};
 
 /// Fewer rows than this are summed in place, which is quicker than calling a backend.
 pub(crate) const SHORT: usize = 16;
-
-/// Vectors summed side by side, enough to hide the latency of a fused multiply-add.
-const CHAINS: usize = 4;
 
 /// A finished sum, twice over. Were sums side by side, the caller would read two with one load,
 /// which stalls until their separate stores have reached the cache.
@@ -119,7 +117,7 @@ fn in_runs<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
 }
 
 #[inline(always)]
-fn add<V: Number, const N: usize>(mut sums: [V; N], more: [V; N]) -> [V; N] {
+pub(super) fn add<V: Number, const N: usize>(mut sums: [V; N], more: [V; N]) -> [V; N] {
     for i in 0..N {
         sums[i] = sums[i] + more[i];
     }
@@ -165,59 +163,7 @@ impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize> Jo
 
     #[inline(always)]
     fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> [Total; N] {
-        let len = self.x.len();
-        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() }.slice(0..len);
-        let zero = V::splat(token, T::default());
-        let mut constants = [zero; C];
-        for (vector, value) in constants.iter_mut().zip(self.constants) {
-            *vector = V::splat(token, T::nearest(value));
-        }
-
-        let stride = CHAINS * V::LANES;
-        let mut chains = [[zero; N]; CHAINS];
-        let mut rest = rows;
-        while rest.len() >= stride {
-            for (i, sums) in chains.iter_mut().enumerate() {
-                *sums = add_vector::<K, T, V, N, C>(token, *sums, rest, i * V::LANES, constants);
-            }
-            rest = rest.slice(stride..rest.len());
-        }
-        for (i, sums) in chains[..CHAINS - 1].iter_mut().enumerate() {
-            if rest.len() >= (i + 1) * V::LANES {
-                *sums = add_vector::<K, T, V, N, C>(token, *sums, rest, i * V::LANES, constants);
-            }
-        }
-        let [a, b, c, mut d] = chains;
-        if !len.is_multiple_of(V::LANES) {
-            let last = rows.slice(len - V::LANES..len);
-            let mut gate = last_lanes::<T, V>(token, len % V::LANES);
-            if let Some(weights) = last.weights {
-                gate = V::load(token, weights).gated(gate);
-            }
-            let (x, y) = (V::load(token, last.x), V::load(token, last.y));
-            d = K::add(d, x, y, Weighted(gate), constants);
-        }
-
-        let mut totals = [[0.0; 2]; N];
-        for (total, lanes) in totals.iter_mut().zip(add(add(a, b), add(c, d))) {
-            *total = [lanes.total().into(); 2];
-        }
-        totals
-    }
-}
-
-/// Adds the vector of rows that starts at row `at`.
-#[inline(always)]
-fn add_vector<K: Terms<N, C>, T, V: Vector<Element = T>, const N: usize, const C: usize>(
-    token: V::Token,
-    sums: [V; N],
-    rows: Rows<T>,
-    at: usize,
-    constants: [V; C],
-) -> [V; N] {
-    let (x, y) = (V::load(token, &rows.x[at..]), V::load(token, &rows.y[at..]));
-    match rows.weights {
-        None => K::add(sums, x, y, Unit, constants),
-        Some(weights) => K::add(sums, x, y, Weighted(V::load(token, &weights[at..])), constants),
+        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() };
+        Chains::<K, V, N, C>::new(token, self.constants).total(rows.slice(0..rows.len()))
     }
 }

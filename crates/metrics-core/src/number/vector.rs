@@ -20,8 +20,8 @@ pub trait Vector: Number {
 
     const LANES: usize;
 
-    /// How many hardware registers hold the lanes.
-    const REGISTERS: usize = 1;
+    /// How many of these fit in registers, beside a few for the work in hand.
+    const AT_HAND: usize;
 
     fn splat(token: Self::Token, value: Self::Element) -> Self;
 
@@ -84,7 +84,7 @@ impl<V: Vector> Vector for Twin<V> {
     type Token = V::Token;
 
     const LANES: usize = 2 * V::LANES;
-    const REGISTERS: usize = 2 * V::REGISTERS;
+    const AT_HAND: usize = V::AT_HAND / 2;
 
     #[inline(always)]
     fn splat(token: V::Token, value: V::Element) -> Self {
@@ -149,6 +149,7 @@ macro_rules! native {
             type Token = S;
 
             const LANES: usize = size_of::<S::$register>() / size_of::<$element>();
+            const AT_HAND: usize = S::REGISTER_COUNT * 3 / 4;
 
             #[inline(always)]
             fn splat(simd: S, value: $element) -> Self {
@@ -200,6 +201,7 @@ macro_rules! portable {
             type Token = ();
 
             const LANES: usize = size_of::<Self>() / size_of::<$element>();
+            const AT_HAND: usize = 12;
 
             #[inline(always)]
             fn splat((): (), value: $element) -> Self {

@@ -4,6 +4,9 @@ use super::{Spread, Sums, Zeros};
 use crate::number::Real;
 use crate::{Metric, Undefined};
 
+/// A divisor within this many rounding errors of zero is taken to be zero.
+const ROUNDINGS: f64 = 16.0;
+
 impl<R: Real> Sums<R> {
     /// The value of a metric whose sums are present. `epsilon` is the precision they were added in.
     #[inline(always)]
@@ -17,10 +20,7 @@ impl<R: Real> Sums<R> {
                 _ if zeros.whole_data => return Err(Undefined::ZeroData),
                 _ => return Err(Undefined::NoSharedExcursion),
             },
-            Metric::EmcCentred => match (self.both_vary()?, self.centred) {
-                ((), [signed, absolute]) if absolute > R::ZERO => signed / absolute,
-                _ => return Err(Undefined::NoSharedExcursion),
-            },
+            Metric::EmcCentred => self.emc_centred()?,
             Metric::Cc => self.cc()?,
             Metric::Cosine => self.cosine()?,
             Metric::Mse => self.squared / self.weight,
@@ -51,6 +51,18 @@ impl<R: Real> Sums<R> {
             (true, false) => Err(Undefined::ConstantData),
             (false, false) => Err(Undefined::BothConstant),
         }
+    }
+
+    #[inline(always)]
+    fn emc_centred(&self) -> Result<R, Undefined> {
+        self.both_vary()?;
+        let [signed, absolute] = self.centred;
+        // The rounding of the means leaves tiny excursions on rows that have none.
+        let spreads = self.moments.x.squares * self.moments.y.squares;
+        if square(absolute) <= spreads * R::from(square(ROUNDINGS * f64::EPSILON)) {
+            return Err(Undefined::NoSharedExcursion);
+        }
+        Ok(signed / absolute)
     }
 
     #[inline(always)]
@@ -95,7 +107,7 @@ impl<R: Real> Sums<R> {
     fn kge(&self, epsilon: f64) -> Result<R, Undefined> {
         let (cc, x, y) = (self.cc()?, self.moments.x, self.moments.y);
         // A mean that is lost in the rounding of the spread would give a huge, arbitrary ratio.
-        if self.weight * square(y.mean()) <= y.squares * R::from(square(16.0 * epsilon)) {
+        if self.weight * square(y.mean()) <= y.squares * R::from(square(ROUNDINGS * epsilon)) {
             return Err(Undefined::ZeroMean);
         }
         let (spread, level) = ((x.squares / y.squares).sqrt(), x.mean() / y.mean());

@@ -88,10 +88,11 @@ fn check<T: Float>(case: &str, x: &[T], y: &[T], weights: Option<&[T]>, toleranc
                     (found - value).abs() <= tolerance * scale + 5e-324
                 }
                 (None, Err(Error::Undefined(_))) => true,
-                // A mean too small to yield one right digit counts as zero.
-                (Some(Truth { value, scale }), Err(Error::Undefined(Undefined::ZeroMean))) => {
-                    tolerance * scale > value.abs()
-                }
+                // A divisor too small to yield one right digit counts as zero.
+                (
+                    Some(Truth { value, scale }),
+                    Err(Error::Undefined(Undefined::ZeroMean | Undefined::NoSharedExcursion)),
+                ) => tolerance * scale > value.abs(),
                 _ => false,
             };
             assert!(right, "{case}, {} rows, {way}: {metric} is {found:?}, not {truth:?}", x.len());

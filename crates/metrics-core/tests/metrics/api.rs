@@ -72,7 +72,9 @@ fn a_batch_equals_separate_calls() {
     candidates[2][4000] = f64::NAN;
     candidates[9].pop();
     candidates[10].fill(0.7);
-    candidates[18][3] = 1e250;
+    candidates[5][3] = 1e250;
+    candidates[6][1024] = 1e9;
+    candidates[13].fill(0.0);
     let separate: Vec<_> = candidates.iter().map(|x| target.scores(x, MetricSet::ALL)).collect();
     let batch: Vec<_> = target.batch(&candidates, MetricSet::ALL).collect();
     assert_eq!(format!("{batch:?}"), format!("{separate:?}"));

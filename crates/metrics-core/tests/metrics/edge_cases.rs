@@ -90,6 +90,18 @@ fn other_undefined_cases_are_named() {
 }
 
 #[test]
+fn rounded_means_make_no_excursions() {
+    for len in 6..120 {
+        let (mut x, mut y) = (vec![5.0; len], vec![7.0; len]);
+        (x[0], x[len / 2], y[1], y[2]) = (4.0, 6.0, 4.0, 10.0);
+        for (way, scores) in every_way(&x, &y, None, Metric::EmcCentred.into()) {
+            let found = scores.unwrap().get(Metric::EmcCentred);
+            assert_eq!(found, Err(Undefined::NoSharedExcursion), "{way}, {len} rows");
+        }
+    }
+}
+
+#[test]
 fn correlations_stay_within_one() {
     for seed in 0..300 {
         let x = noise(seed, 2 + seed as usize % 40);

@@ -121,7 +121,12 @@ pub fn truths(x: &[f64], y: &[f64], weights: Option<&[f64]>) -> [(Metric, Option
     let truth = |metric: Metric| -> Option<(Big, Big)> {
         Some(match metric {
             Metric::Emc => (sum(&|x, y| x * y).over(&sum(&|x, y| (x * y).abs()))?, big(1.0)),
-            Metric::EmcCentred => (xy.over(&centred(&|x, y| (&dx(x) * &dy(y)).abs()))?, big(1.0)),
+            Metric::EmcCentred => {
+                let shared = centred(&|x, y| (&dx(x) * &dy(y)).abs());
+                // Excursions no larger than the rounding of the means determine no digit.
+                let lost = shared.over(&(&xx * &yy).sqrt())?.to_f64() < 1e-14;
+                (xy.over(&shared)?, big(if lost { f64::MAX } else { 1.0 }))
+            }
             Metric::Cc => (cc.clone()?, big(1.0)),
             Metric::Cosine => {
                 let norms = &sum(&|x, _| x.squared()) * &sum(&|_, y| y.squared());
