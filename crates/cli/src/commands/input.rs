@@ -20,6 +20,7 @@ pub struct Input {
 }
 
 impl Input {
+    /// A long file starts rayon's global pool, so set the thread count first.
     pub fn read(&self) -> anyhow::Result<Table> {
         if self.file == Path::new("-") {
             let table = Table::read(io::stdin().lock(), &self.options);

@@ -64,7 +64,8 @@ impl Score {
         let weights = self.weights.as_deref().map(|name| table.column(name)).transpose()?;
         let columns: Vec<_> = [observed, predicted].into_iter().chain(weights).collect();
 
-        let mut pairs = Pairs::new(predicted.values()?, observed.values()?).skip_missing();
+        let mut pairs =
+            Pairs::new(predicted.values()?, observed.values()?).skip_missing().parallel();
         if let Some(weights) = weights {
             pairs = pairs.weights(weights.values()?);
         }

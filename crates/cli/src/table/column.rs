@@ -144,7 +144,15 @@ impl Column {
 
     /// The least and greatest of its values, if it has any.
     pub fn range(&self) -> Option<(f64, f64)> {
-        range(self.values.iter().copied())
+        // Each lane has its own ends, so that the loop runs on vectors.
+        let (chunks, tail) = self.values.as_chunks::<8>();
+        let (mut lows, mut highs) = ([f64::INFINITY; 8], [f64::NEG_INFINITY; 8]);
+        for chunk in chunks {
+            for ((low, high), &value) in lows.iter_mut().zip(&mut highs).zip(chunk) {
+                (*low, *high) = widen((*low, *high), value);
+            }
+        }
+        range(lows.iter().chain(&highs).chain(tail).copied().filter(|value| value.is_finite()))
     }
 
     /// Writes `value` as a date if the column holds dates, and otherwise as a number.
@@ -214,8 +222,10 @@ impl Column {
 
 /// The least and greatest of `values`, passing over NaN.
 pub(super) fn range(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
-    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| {
-        (if value < low { value } else { low }, if value > high { value } else { high })
-    });
+    let (low, high) = values.fold((f64::INFINITY, f64::NEG_INFINITY), widen);
     (low <= high).then_some((low, high))
+}
+
+fn widen((low, high): (f64, f64), value: f64) -> (f64, f64) {
+    (if value < low { value } else { low }, if value > high { value } else { high })
 }

@@ -29,7 +29,7 @@ pub enum Error {
     #[error("line {line} has {found} fields where the table has {expected}: `{text}`; {advice}")]
     Width { line: usize, found: usize, expected: usize, text: String, advice: &'static str },
     #[error(
-        "line {line}, `{text}`, is not a row of data, yet rows stand above and below it; if the file holds two tables, save each in its own file, or else put # before the line"
+        "line {line}, `{text}`, is not a row of data, yet rows stand above and below it; if the file holds two tables, save each in its own file; otherwise put # before the line, or give --header {line} if it names the columns"
     )]
     Interrupted { line: usize, text: String },
     #[error(

@@ -37,18 +37,8 @@ pub fn mark_missing(column: &mut Column, options: &Options, lines: &RowLines) {
     if !options.finds_sentinels() || !column.range().is_some_and(at_an_end) {
         return;
     }
-    let ordinary = || column.values.iter().copied().filter(|&v| !v.is_nan() && !is_customary(v));
-    let others =
-        range(ordinary()).map(|(low, high)| Others { low, high, count: ordinary().count() });
-    let mut suspects: Vec<f64> = Vec::new();
-    for &value in &column.values {
-        let outside = others.as_ref().is_none_or(|o| value < o.low || value > o.high);
-        if outside && is_customary(value) && !suspects.contains(&value) {
-            suspects.push(value);
-        }
-    }
-    for value in suspects {
-        match judge(value, &column.values, others.as_ref()) {
+    for value in suspects(&column.values) {
+        match judge(value, &column.values) {
             Verdict::Missing => remove(column, value),
             Verdict::Doubtful => {
                 let line = lines.line(column.values.iter().take_while(|&&v| v != value).count());
@@ -61,11 +51,17 @@ pub fn mark_missing(column: &mut Column, options: &Options, lines: &RowLines) {
     }
 }
 
-/// A column's values apart from the customary ones.
-struct Others {
-    low: f64,
-    high: f64,
-    count: usize,
+/// The customary values that lie outside all the rest.
+fn suspects(values: &[f64]) -> Vec<f64> {
+    let rest = range(values.iter().copied().filter(|&value| !is_customary(value)));
+    let mut suspects = Vec::new();
+    for &value in values {
+        let outside = rest.is_none_or(|(low, high)| value < low || value > high);
+        if outside && is_customary(value) && !suspects.contains(&value) {
+            suspects.push(value);
+        }
+    }
+    suspects
 }
 
 fn is_customary(value: f64) -> bool {
@@ -73,9 +69,13 @@ fn is_customary(value: f64) -> bool {
 }
 
 /// Judges a customary `value` by how far it lies outside the column's other values.
-fn judge(value: f64, values: &[f64], others: Option<&Others>) -> Verdict {
+fn judge(value: f64, values: &[f64]) -> Verdict {
     let count = |wanted: f64| values.iter().filter(|&&v| v == wanted).count();
-    let Some(&Others { low, high, count: ordinary }) = others else {
+    // A file can have several fill values, as -999 and -9999, and they must not vouch for each other.
+    let is_kin = |v: f64| v == value || v * value > 0.0 && v.abs() >= 999.0 && is_customary(v);
+    let others = || values.iter().copied().filter(|&v| !v.is_nan() && !is_kin(v));
+    let ordinary = others().count();
+    let Some((low, high)) = range(others()) else {
         return if value <= -99.0 { Verdict::Missing } else { Verdict::Data };
     };
     let gap = (low - value).max(value - high);
@@ -95,7 +95,8 @@ fn judge(value: f64, values: &[f64], others: Option<&Others>) -> Verdict {
         (gap > 3.0 * span && only_negative, gap > span || only_negative && count(value) > 2)
     } else {
         let far = gap > 3.0 * span && gap > -0.5 * value;
-        (far || only_negative, gap > 0.5 * span || gap > 0.1 * span && count(value) > 2)
+        let apart = gap > 0.5 * span || gap > 0.1 * span && count(value) > 2;
+        (far || only_negative && value <= -999.0, apart || only_negative)
     };
     match (missing, doubtful) {
         (true, _) => Verdict::Missing,

@@ -42,6 +42,7 @@ fn a_doubtful_sentinel_is_the_users_to_settle() {
     let text = column("-42 35 -99.9 3");
     assert_refused(&text, "v", "-99.9 on line 4 may stand for a missing value; give --missing");
     assert_refused(column("-1 -1 -1 22 30 27"), "v", "--missing -1");
+    assert_refused(column("-99 0 99"), "v", "--missing -99");
     let with = |word: &str| {
         let options = Options { missing: vec![word.into()], ..Options::default() };
         values(&read_with(&text, &options), "v")[2]

@@ -34,6 +34,7 @@ fn tables_with_a_header() {
         "sep=;\nx;y\n1;0.5\n2;-1.25\n3;1200\n",
         "Run 7, \"cold\nStation,1234\nExported,2024-01-31\n\nx,y\n1,0.5\n2,-1.25\n3,1200\n",
         "Title,\n,\nx,y\n(s),mm\n1,0.5\n2,-1.25\n3,1200\nTotal,1199.25\n\nSource: a gauge\n",
+        "x,y\nseconds,metres\n1,0.5\n2,-1.25\n3,1200\n,1199.25\n",
         "x,y\n-,-\n1,0.5\n2,-1.25\n3,1200\n",
         "Input,Output\nx,y\n1,0.5\n2,-1.25\n3,1200\n",
         "# made by a script\n# x y\n1 0.5\n# a pause\n2 -1.25\n3 1200\n",
@@ -125,6 +126,7 @@ fn input_past_a_limit_is_refused() {
     assert!(endless.unwrap_err().to_string().contains("line 1 is longer"));
     let unclosed = format!("x,y\n1,\"open\n{}", "2,3\n".repeat(MAX_LINE_BYTES));
     assert_refused(unclosed, "x", "line 2 is longer");
+    assert_refused(format!("{}\n1,2\n", "a,".repeat(5000)), "1", "line 2 has 2 fields");
     assert_eq!(read(vec!["1"; MAX_COLUMNS].join(",")).columns().len(), MAX_COLUMNS);
     assert_refused(vec!["1"; MAX_COLUMNS + 1].join(","), "1", "limit of 10000 columns");
 }

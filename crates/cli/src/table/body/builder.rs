@@ -12,6 +12,7 @@ pub struct ColumnBuilder<'a> {
     values: Vec<f64>,
     missing: usize,
     fault: Option<Fault>,
+    date_parser: date::Parser,
     dates: Dates,
 }
 
@@ -35,6 +36,7 @@ impl<'a> ColumnBuilder<'a> {
             values: Vec::new(),
             missing: 0,
             fault: None,
+            date_parser: date::Parser::default(),
             dates: Dates { order: options.date_order, ..Dates::default() },
         }
     }
@@ -42,7 +44,8 @@ impl<'a> ColumnBuilder<'a> {
     /// An empty column that reads cells as this one would now.
     pub fn fork(&self) -> Self {
         let dates = Dates { undecided: Vec::new(), doubt: self.dates.doubt.clone(), ..self.dates };
-        Self { values: Vec::new(), missing: 0, fault: self.fault.clone(), dates, ..*self }
+        let (fault, date_parser) = (self.fault.clone(), date::Parser::default());
+        Self { values: Vec::new(), missing: 0, fault, date_parser, dates, ..*self }
     }
 
     /// Whether the two have learnt the same about the column.
@@ -77,7 +80,9 @@ impl<'a> ColumnBuilder<'a> {
 
     fn push_other(&mut self, text: &[u8], line: usize) {
         let value = match self.kind {
-            Kind::Time => date::parse(text).map(|moment| self.order_date(moment, text, line)),
+            Kind::Time => {
+                self.date_parser.parse(text).map(|moment| self.order_date(moment, text, line))
+            }
             Kind::TimeOfDay => date::time_of_day(text).map(|seconds| seconds / date::HOUR),
             Kind::Month => date::month_or_season(text).map(f64::from),
             Kind::Number | Kind::Text => None,

@@ -2,6 +2,7 @@
 
 mod builder;
 mod parallel;
+mod totals;
 
 use std::io::Read;
 
@@ -12,6 +13,9 @@ use super::{DecimalMark, Error, Format, Kind, Options, Separator, Table, cell};
 use builder::ColumnBuilder;
 
 const SUMMARY_LABELS: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
+
+/// The most fields that a row may leave off. It keeps memory in proportion to the input.
+const MAX_OMITTED: usize = 32;
 
 pub fn read(
     head: &Head,
@@ -147,7 +151,8 @@ impl<'a> Body<'a> {
             cells.filter(|(text, c)| c.kind().is_value() && self.kind(text) == c.kind()).count()
         };
         // A row may have spare separators, or stop short of columns that hold no numbers.
-        let lacks_nothing = self.columns.iter().skip(fields.len()).all(|c| !c.kind().is_value());
+        let lacks_nothing = width <= fields.len() + MAX_OMITTED
+            && self.columns.iter().skip(fields.len()).all(|c| !c.kind().is_value());
         if found <= width && lacks_nothing && (separator != Separator::Space || fitting() > 0) {
             if self.is_note(fields) {
                 self.push_note(line);
@@ -230,7 +235,10 @@ impl<'a> Body<'a> {
             trailer: self.trailer.map(|trailer| trailer.first..=trailer.last),
             year_by_month: false,
         };
-        Table { columns, rows: self.rows, row_lines: self.row_lines, time: None, format }
+        let mut table =
+            Table { columns, rows: self.rows, row_lines: self.row_lines, time: None, format };
+        totals::drop_unlabelled(&mut table);
+        table
     }
 }
 

@@ -12,7 +12,7 @@ use super::{Body, RowLines};
 use crate::table::text::Blocks;
 use crate::table::{Error, MAX_CELLS};
 
-const BATCH_BLOCKS: usize = 32;
+const BATCH_BLOCKS: usize = 64;
 
 impl<'a> Body<'a> {
     pub(super) fn take_blocks(&mut self, blocks: &mut Blocks<impl Read>) -> Result<(), Error> {

@@ -47,6 +47,47 @@ pub enum Spelling {
 
 /// Reads a date, with its time of day and offset from UTC if it has them.
 pub fn parse(text: &[u8]) -> Option<Moment> {
+    let (day, rest) = parse_day(text)?;
+    day.at(rest)
+}
+
+/// Reads a column's dates. In a long record most rows repeat the day above, so that is kept.
+#[derive(Default)]
+pub struct Parser {
+    day_text: Vec<u8>,
+    day: Option<Moment>,
+}
+
+impl Parser {
+    #[inline]
+    pub fn parse(&mut self, text: &[u8]) -> Option<Moment> {
+        let same_day = self.day.zip(text.strip_prefix(&self.day_text[..]));
+        same_day.and_then(|(day, rest)| day.at(rest)).or_else(|| {
+            let (day, rest) = parse_day(text)?;
+            text[..text.len() - rest.len()].clone_into(&mut self.day_text);
+            self.day = Some(day).filter(|day| day.spelling != Spelling::BareMonth);
+            day.at(rest)
+        })
+    }
+}
+
+impl Moment {
+    /// This day at the time in `rest`, which is what followed the date.
+    #[inline]
+    fn at(self, rest: &[u8]) -> Option<Self> {
+        let time = match rest {
+            [] => 0.0,
+            [b'T' | b't' | b' ' | b'_', time @ ..] | [b',', b' ', time @ ..] => {
+                time_of_day(time.trim_ascii_start())?
+            }
+            _ => return None,
+        };
+        Some(Self { seconds: self.seconds + time, ..self })
+    }
+}
+
+/// Reads the date at the start of `text`, and returns it with what follows.
+fn parse_day(text: &[u8]) -> Option<(Moment, &[u8])> {
     let mut rest = text;
     let first = take_part(&mut rest)?;
     let mark = take_mark(&mut rest)?;
@@ -63,7 +104,10 @@ pub fn parse(text: &[u8]) -> Option<Moment> {
             }
             _ => return None,
         };
-        return Some(Moment { seconds: mid_month(year, month)?, spelling: Spelling::BareMonth });
+        return Some((
+            Moment { seconds: mid_month(year, month)?, spelling: Spelling::BareMonth },
+            rest,
+        ));
     }
     let same_marks = take_mark(&mut rest)? == mark && mark != b' ';
     let (seconds, spelling) = match (first, second, take_part(&mut rest)?) {
@@ -86,14 +130,7 @@ pub fn parse(text: &[u8]) -> Option<Moment> {
         }
         _ => return None,
     };
-    let time = match rest {
-        [] => 0.0,
-        [b'T' | b't' | b' ' | b'_', time @ ..] | [b',', b' ', time @ ..] => {
-            time_of_day(time.trim_ascii_start())?
-        }
-        _ => return None,
-    };
-    Some(Moment { seconds: seconds + time, spelling })
+    Some((Moment { seconds, spelling }, rest))
 }
 
 /// What to add to the date in `text`, read with the day first, to read it with the month first.

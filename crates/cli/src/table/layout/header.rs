@@ -5,11 +5,8 @@ use crate::table::error::excerpt;
 use crate::table::text::Splitter;
 use crate::table::{Error, Kind, Options, Separator, body};
 
-const UNITS: [&str; 32] = [
-    "s", "ms", "sec", "min", "h", "hr", "d", "days", "yr", "m", "mm", "cm", "km", "nm", "ft", "in",
-    "g", "mg", "kg", "l", "ml", "k", "c", "degc", "v", "mv", "pa", "hpa", "hz", "ppm", "utc",
-    "unit",
-];
+const UNITS: &str = "s ms sec seconds min minutes h hr hours d days yr years m metres meters mm cm km \
+    nm ft feet in g grams mg kg l ml molar k kelvin c degc degrees v volts mv pa hpa hz ppm percent utc";
 
 pub struct Header {
     pub line: Option<usize>,
@@ -156,7 +153,7 @@ fn is_units(row: &Row) -> bool {
     let is_unit = |text: &[u8]| {
         text.first().is_none_or(|first| b"([-0123456789".contains(first))
             || text.len() <= 10 && text.iter().any(|byte| b"/%^".contains(byte) || !byte.is_ascii())
-            || UNITS.iter().any(|unit| text.eq_ignore_ascii_case(unit.as_bytes()))
+            || UNITS.split(' ').any(|unit| text.eq_ignore_ascii_case(unit.as_bytes()))
     };
     row.cells.iter().filter(|cell| is_unit(&cell.text)).count() * 2 > row.cells.len()
 }

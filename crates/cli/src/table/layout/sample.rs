@@ -81,9 +81,11 @@ impl<'a> Sample<'a> {
                 (row.values() as f64 / row.cells.len() as f64).powi(2);
         }
         let (width, _) = weights.into_iter().max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let usual = || rows.iter().filter(is_data).filter(|row| row.cells.len() == width);
-        let kinds: Vec<Kind> =
-            (0..width).map(|index| commonest(usual().map(|row| row.cells[index].kind))).collect();
+        let usual: Vec<&Row> =
+            rows.iter().filter(is_data).filter(|row| row.cells.len() == width).collect();
+        let kinds: Vec<Kind> = (0..width)
+            .map(|index| commonest(usual.iter().map(|row| row.cells[index].kind)))
+            .collect();
 
         let is_clean = |row: &Row| {
             let fits = |(cell, kind): (&Cell, &Kind)| !(cell.is_word() && kind.is_value());

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use csv_core::{ReadFieldResult, Reader, ReaderBuilder, Terminator};
-use memchr::{memchr, memchr2_iter};
+use memchr::memchr;
+use wide::u8x16;
 
 use crate::table::Separator;
 
@@ -68,19 +69,40 @@ impl Splitter {
         Fields { text: &self.unquoted, ranges: &self.ranges }
     }
 
-    /// Returns false, with the work unfinished, at a quote.
-    #[inline]
+    /// Returns false if the line has quotes that do more than wrap a field.
+    #[inline(always)]
     fn split_at(&mut self, separator: u8, line: &[u8]) -> bool {
-        let mut start = 0;
-        for end in memchr2_iter(separator, b'"', line) {
-            if line[end] == b'"' {
-                return false;
+        let (mut start, mut quotes) = (0, 0);
+        // Fields are short, so a call to `memchr` for each costs more than the search.
+        let mut scan = |bytes: [u8; 16], offset: usize, seen: usize| {
+            let places = |byte| u8x16::from(bytes).simd_eq(u8x16::splat(byte)).to_bitmask() >> seen;
+            quotes |= places(b'"');
+            let mut ends = places(separator);
+            while ends != 0 {
+                let end = offset + ends.trailing_zeros() as usize;
+                self.ranges.push(start..end);
+                start = end + 1;
+                ends &= ends - 1;
             }
-            self.ranges.push(start..end);
-            start = end + 1;
+        };
+        let (chunks, tail) = line.as_chunks();
+        for (index, chunk) in chunks.iter().enumerate() {
+            scan(*chunk, 16 * index, 0);
         }
+        scan(last_sixteen(line), line.len() - tail.len(), 16 - tail.len());
         self.ranges.push(start..line.len());
-        true
+        quotes == 0 || self.unwrap_quotes(line)
+    }
+
+    fn unwrap_quotes(&mut self, line: &[u8]) -> bool {
+        let mut quotes = line.iter().filter(|&&byte| byte == b'"').count();
+        for range in &mut self.ranges {
+            if let [b'"', .., b'"'] = line[range.clone()] {
+                *range = range.start + 1..range.end - 1;
+                quotes -= 2;
+            }
+        }
+        quotes == 0
     }
 
     /// Returns false, with the work unfinished, at a quote. A lone `#` starts a comment.
@@ -125,4 +147,19 @@ impl Splitter {
             line = &line[read..];
         }
     }
+}
+
+/// The end of `line`, with zeros before it if it is short.
+#[inline(always)]
+fn last_sixteen(line: &[u8]) -> [u8; 16] {
+    if let Some(last) = line.last_chunk() {
+        return *last;
+    }
+    // Two loads that overlap, since a copy of unknown length would be a call and then a stall.
+    let load = |bytes: &[u8; 8]| u128::from(u64::from_le_bytes(*bytes));
+    let bytes = match line.first_chunk().zip(line.last_chunk()) {
+        Some((first, last)) => load(first) << (8 * (16 - line.len())) | load(last) << 64,
+        None => line.iter().fold(0, |bytes, &byte| bytes >> 8 | u128::from(byte) << 120),
+    };
+    bytes.to_le_bytes()
 }

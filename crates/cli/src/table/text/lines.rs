@@ -23,6 +23,7 @@ impl<'a> Line<'a> {
     }
 
     /// Whether the line has nothing but separators, or is a rule such as `---+---`.
+    #[inline]
     pub fn is_blank(self) -> bool {
         let only = |bytes: &[u8]| self.text.iter().all(|byte| bytes.contains(byte));
         !self.text.last().is_some_and(u8::is_ascii_digit)

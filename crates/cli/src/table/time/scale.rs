@@ -126,8 +126,12 @@ impl fmt::Display for TimeScale {
 /// The median distance between neighbours that differ, from an even sample of the rows.
 pub fn median_step(values: &[f64]) -> Option<f64> {
     const SAMPLE: usize = 10_000;
-    let steps = values.windows(2).map(|pair| (pair[1] - pair[0]).abs()).filter(|&step| step > 0.0);
-    let mut steps: Vec<f64> = steps.step_by(values.len() / SAMPLE + 1).collect();
+    let distance = |pair: &[f64]| Some((pair[1] - pair[0]).abs()).filter(|&step| step > 0.0);
+    let sample = values.windows(2).step_by(values.len() / SAMPLE + 1);
+    let mut steps: Vec<f64> = sample.filter_map(distance).collect();
+    if steps.is_empty() {
+        steps.extend(values.windows(2).find_map(distance));
+    }
     let middle = steps.len().checked_sub(1)? / 2;
     Some(*steps.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
