@@ -132,8 +132,10 @@ impl<T: Float> Target<T> {
         self.finish(prepared, sums, predicted, metrics)
     }
 
-    /// The scores of each candidate in turn, with the same bits as [`Self::scores`] gives. On a
-    /// long series this is faster, because several candidates share each read of the data.
+    /// The scores of each candidate in turn, with the same bits as [`Self::scores`] gives.
+    ///
+    /// Several candidates share each read of the data. That gains on series of about ten thousand
+    /// to a few hundred thousand rows; on shorter or longer ones, separate calls are quicker.
     pub fn batch<'a, C: AsRef<[T]> + Sync>(
         &'a self,
         candidates: &'a [C],

@@ -76,7 +76,19 @@ fn products(rows: usize, columns: usize) -> Vec<Value> {
         let c = out.as_mut_ptr();
         // SAFETY: `a` holds k by n values and `c` holds n by n.
         unsafe {
-            cblas_sys::cblas_dsyrk(CblasColMajor, CblasUpper, CblasTrans, n, k, 1.0, a, k, 0.0, c, n);
+            cblas_sys::cblas_dsyrk(
+                CblasColMajor,
+                CblasUpper,
+                CblasTrans,
+                n,
+                k,
+                1.0,
+                a,
+                k,
+                0.0,
+                c,
+                n,
+            );
         }
         out[corner]
     });
@@ -84,7 +96,22 @@ fn products(rows: usize, columns: usize) -> Vec<Value> {
         let (c, order) = (out.as_mut_ptr(), CblasColMajor);
         // SAFETY: as above.
         unsafe {
-            cblas_sys::cblas_dgemm(order, CblasTrans, CblasNoTrans, n, n, k, 1.0, a, k, a, k, 0.0, c, n);
+            cblas_sys::cblas_dgemm(
+                order,
+                CblasTrans,
+                CblasNoTrans,
+                n,
+                n,
+                k,
+                1.0,
+                a,
+                k,
+                a,
+                k,
+                0.0,
+                c,
+                n,
+            );
         }
         out[corner]
     });
