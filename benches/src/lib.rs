@@ -19,8 +19,11 @@
 //! }
 //! ```
 
+pub mod contest;
 mod header;
+pub mod isolated;
 pub mod peers;
+pub mod problems;
 pub mod series;
 mod table;
 mod targets;

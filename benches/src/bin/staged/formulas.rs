@@ -1,0 +1,79 @@
+//! Hard models written as formulas, timed to a target on one thread.
+
+use anyhow::{Context, Result};
+use search::Metric;
+use stagefit_benches::contest::{Cost, Peer, Rules, Runs, headings};
+use stagefit_benches::problems::Problem;
+use stagefit_benches::{Table, Targets};
+
+const SEEDS: u64 = 10;
+const NETWORK_RMSE: f64 = 0.058;
+
+pub fn tidal(rules: &Rules, targets: &mut Targets) -> Result<()> {
+    for problem in rules.problems(&["tidal_planted"])? {
+        println!("### The planted tidal model\n\nMedian time to within 1% of the best MSE.\n");
+        race(rules, &problem, &Peer::GENERAL, 30.0, targets)?;
+    }
+    Ok(())
+}
+
+pub fn network(rules: &Rules, targets: &mut Targets) -> Result<()> {
+    for mut problem in rules.problems(&["network_ccpp"])? {
+        problem.target_mse = NETWORK_RMSE.powi(2);
+        println!("### The network\n\nMedian time to an RMSE of {NETWORK_RMSE}.\n");
+        let ours = race(rules, &problem, &[Peer::MARQUARDT], 5.0, targets)?;
+        targets.at_least("network_ccpp: share of seeds that reach the RMSE", ours.share(), 1.0);
+    }
+    Ok(())
+}
+
+fn race(
+    rules: &Rules,
+    problem: &Problem,
+    peers: &[Peer],
+    wanted: f64,
+    targets: &mut Targets,
+) -> Result<Runs> {
+    let ours = rules.time_formula(problem, SEEDS)?;
+    let field = rules.race(problem, peers, Cost::Seconds, SEEDS)?;
+    if let Some(lead) = field.lead(&ours) {
+        targets.at_least(format!("{}: speed over the best peer", problem.name), lead, wanted);
+    }
+    let mut table = Table::new(headings(&["Problem", "stagefit"], peers, &rules.flags));
+    table.row([vec![problem.name.clone(), ours.to_string()], field.cells(&ours)].concat());
+    println!("{table}");
+    Ok(ours)
+}
+
+pub fn hard_tidal(rules: &Rules, targets: &mut Targets) -> Result<()> {
+    let mut table = Table::new(headings(&["Problem", "stagefit"], &Peer::GENERAL, &rules.flags));
+    for (name, wanted) in [("tidal_planted_hard", 0.9), ("tidal_nino34", 0.7)] {
+        for problem in rules.problems(&[name])? {
+            let ours = rules.time_formula(&problem, SEEDS)?;
+            // No target rests on the peers here, and each of their seeds runs to the limit.
+            let field = rules.race(&problem, &Peer::GENERAL, Cost::Seconds, 1)?;
+            targets.at_least(format!("{name}: share of seeds within 10 s"), ours.share(), wanted);
+            table.row([vec![problem.name, ours.to_string()], field.cells(&ours)].concat());
+        }
+    }
+    println!("### Hard tidal problems\n\nMedian time to within 1% of the best MSE.\n\n{table}");
+    rules.problems(&["tidal_nino34"])?.iter().try_for_each(print_held_out_scores)
+}
+
+/// Scores the default plan's fit, which is given no target, where it was fitted and where not.
+fn print_held_out_scores(problem: &Problem) -> Result<()> {
+    let fit = problem.model()?.search().run()?;
+    let holdout = fit.holdout.context("no rows were held out")?;
+    let mut table = Table::new([&problem.name, "CC", "MSE"]);
+    for (name, scores) in [
+        ("Fitted rows", fit.train),
+        ("Held out, 1940 to 1970", holdout.scores),
+        ("Held out, predicting the training mean", holdout.baseline),
+    ] {
+        let score =
+            |metric| scores.get(metric).map_or(String::new(), |value| format!("{value:.3}"));
+        table.row([name.into(), score(Metric::Cc), score(Metric::Mse)]);
+    }
+    println!("{table}");
+    Ok(())
+}

@@ -1,0 +1,175 @@
+//! Problems of any size with a known answer: a curve computed in plain Rust, plus seeded noise.
+
+use std::f64::consts::TAU;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use formula::Formula;
+use metrics_core::{Backend, Metric, Target};
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
+use search::{Fit, Model};
+use serde::{Deserialize, Serialize};
+
+use crate::isolated::peak_memory;
+
+/// The noise, as a share of the curve's standard deviation.
+const NOISE: f64 = 0.05;
+
+/// Short fits are repeated for this many seconds, and the best time is kept.
+const REPEAT_FOR: f64 = 0.05;
+
+/// A formula, and the curve at its true parameters.
+pub struct Curve {
+    /// Its name in tables.
+    pub name: String,
+    /// How many parameters the formula has.
+    pub parameters: usize,
+    formula: String,
+    range: [f64; 2],
+    truth: Box<dyn Fn(f64) -> f64>,
+}
+
+/// What makes a fit differ from plain least squares on even rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Twist {
+    /// Nothing.
+    Plain,
+    /// Noise that varies from row to row, and weights to match.
+    Weights,
+    /// A tenth of the rows missing in one block, and a tenth at random.
+    Gaps,
+    /// Times drawn at random.
+    Uneven,
+    /// The last fifth held out.
+    Holdout,
+    /// A forced backend.
+    Backend(Backend),
+    /// Another objective.
+    Objective(Metric),
+}
+
+/// How one fit went.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Outcome {
+    /// The time from the formula's text to the assessed fit, on one thread.
+    pub seconds: f64,
+    /// Runs of the model.
+    pub evaluations: u64,
+    /// Whether the fit scores as well as the truth does, to 0.1% of the truth's shortfall.
+    pub is_right: bool,
+    /// The process's peak memory in bytes, with the data and the benchmark's own copies of it.
+    pub memory: Option<f64>,
+}
+
+struct Sample {
+    x: Vec<f64>,
+    y: Vec<f64>,
+    truth: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Curve {
+    /// A `formula` in `x` with this many `parameters`, which can equal `truth` over `range`.
+    pub fn new(
+        name: impl Into<String>,
+        (formula, parameters): (impl Into<String>, usize),
+        range: [f64; 2],
+        truth: impl Fn(f64) -> f64 + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            parameters,
+            formula: formula.into(),
+            range,
+            truth: Box::new(truth),
+        }
+    }
+
+    /// A damped oscillation.
+    pub fn ringdown() -> Self {
+        Self::new("ringdown", ("c + a*exp(-x/tau)*sin(w*x + p)", 5), [0.0, 0.02], |x| {
+            1.65 + 0.4 * (-x / 0.011).exp() * (870.0 * x + 0.6).sin()
+        })
+    }
+
+    /// Sinusoids of falling amplitude, at irregular frequencies.
+    pub fn sines(count: usize) -> Self {
+        let formula = (format!("c + sines(x, {count})"), 1 + 3 * count);
+        Self::new(format!("{count} sines"), formula, [0.0, 500.0], move |x| {
+            let term = |k: f64| (TAU * (0.0031 + 0.017 * k + 0.004 * k.sin()) * x + k).sin();
+            7.0 + (0..count).map(|k| term(k as f64) / (k as f64 + 1.0).sqrt()).sum::<f64>()
+        })
+    }
+
+    /// Fits `rows` noisy points with no starts or bounds, searching for at most `limit`.
+    pub fn fit(&self, rows: usize, twist: Twist, limit: Duration) -> Result<Outcome> {
+        let mut sample = self.sample(rows, twist);
+        let held_out = if twist == Twist::Holdout { rows - rows / 5 } else { rows }..rows;
+        let timed_fit = || -> Result<(f64, Fit)> {
+            let began = Instant::now();
+            let formula = Formula::parse(&self.formula)?;
+            let binding = formula.bind().column("x", &sample.x).column("y", &sample.y);
+            let model = match twist {
+                Twist::Holdout => binding.holdout(held_out.clone()).build()?,
+                Twist::Backend(backend) => binding.backend(backend).build()?,
+                _ => binding.build()?,
+            };
+            anyhow::ensure!(model.parameters().len() == self.parameters, "miscounted parameters");
+            let search = model.search().threads(1).time(limit);
+            let fit = match twist {
+                Twist::Weights => search.weights(&sample.weights).run()?,
+                Twist::Objective(metric) => search.objective(metric).run()?,
+                _ => search.run()?,
+            };
+            Ok((began.elapsed().as_secs_f64(), fit))
+        };
+        let (mut seconds, fit) = timed_fit()?;
+        let memory = peak_memory();
+        for _ in 0..(REPEAT_FOR / seconds) as usize {
+            seconds = seconds.min(timed_fit()?.0);
+        }
+        sample.y[held_out].fill(f64::NAN);
+        let metric = if let Twist::Objective(metric) = twist { metric } else { Metric::Mse };
+        let is_right = sample.shortfall(&fit.predicted, metric)?
+            <= 1.001 * sample.shortfall(&sample.truth, metric)?;
+        Ok(Outcome { seconds, evaluations: fit.account.evaluations, is_right, memory })
+    }
+
+    fn sample(&self, rows: usize, twist: Twist) -> Sample {
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(rows as u64);
+        let ([low, high], count) = (self.range, rows as f64);
+        let share = |row| if twist == Twist::Uneven { rng.random() } else { row as f64 / count };
+        let mut x = Vec::from_iter((0..rows).map(share).map(|share| low + (high - low) * share));
+        x.sort_by(f64::total_cmp);
+        let truth = Vec::from_iter(x.iter().map(|&x| (self.truth)(x)));
+        let mean = truth.iter().sum::<f64>() / count;
+        let spread = (truth.iter().map(|y| (y - mean).powi(2)).sum::<f64>() / count).sqrt();
+
+        let (mut y, mut weights) = (truth.clone(), vec![1.0f64; rows]);
+        for (row, (y, weight)) in y.iter_mut().zip(&mut weights).enumerate() {
+            if twist == Twist::Weights {
+                *weight = rng.random_range(0.1..10.0);
+            }
+            *y += NOISE * spread * rng.sample::<f64, _>(StandardNormal) / weight.sqrt();
+            if twist == Twist::Gaps && (10 * row / rows == 4 || rng.random_bool(0.1)) {
+                *y = f64::NAN;
+            }
+        }
+        Sample { x, y, truth, weights }
+    }
+}
+
+impl Sample {
+    /// How far the score of `predicted` is from that of a perfect prediction.
+    fn shortfall(&self, predicted: &[f64], metric: Metric) -> Result<f64> {
+        let seen = |column: &[f64]| {
+            let rows = column.iter().zip(&self.y).filter(|(_, y)| !y.is_nan());
+            Vec::from_iter(rows.map(|(&value, _)| value))
+        };
+        let observed = seen(&self.y);
+        let target = Target::weighted(&observed, &seen(&self.weights))?;
+        Ok((target.score(&seen(predicted), metric)? - target.score(&observed, metric)?).abs())
+    }
+}
