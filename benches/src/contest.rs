@@ -233,7 +233,11 @@ impl Field {
     /// A table's cells: our lead, and then each peer's runs.
     pub fn cells(&self, ours: &Runs) -> Vec<String> {
         let bound = if self.best().is_some_and(Runs::is_lower_bound) { "> " } else { "" };
-        let lead = self.lead(ours).map(|lead| format!("{bound}{lead:.1}×"));
+        let lead = self.lead(ours).map(|lead| match lead {
+            0.0 => "none".into(),
+            10.0.. => format!("{bound}{lead:.0}×"),
+            _ => format!("{bound}{lead:.1}×"),
+        });
         lead.into_iter().chain(self.0.iter().map(Runs::to_string)).collect()
     }
 }
