@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use anyhow::anyhow;
+use anyhow::{Context, anyhow};
 use clap::Args;
 use metrics_core::{Error, Metric, MetricSet, Pairs};
 use serde::Serialize;
@@ -38,6 +38,10 @@ pub struct Score {
     #[arg(long = "metric", value_name = "NAME", value_delimiter = ',')]
     metrics: Vec<Metric>,
 
+    /// An expression of metrics to report as well, such as '100*rmse + (slope-1)^2'
+    #[arg(long, value_name = "EXPR", allow_hyphen_values = true)]
+    objective: Option<String>,
+
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -58,6 +62,12 @@ struct Report {
 
 impl Score {
     pub fn run(self) -> anyhow::Result<()> {
+        let objective = self
+            .objective
+            .as_deref()
+            .map(formula::objective)
+            .transpose()
+            .context("cannot read --objective")?;
         let table = self.input.read()?;
         let observed = table.column(&self.observed)?;
         let predicted = table.column(&self.predicted)?;
@@ -73,6 +83,7 @@ impl Score {
             [] => MetricSet::ALL,
             chosen => MetricSet::of(chosen),
         };
+        let metrics = objective.as_ref().map_or(metrics, |objective| metrics | objective.needs());
         let empty = columns.iter().find(|column| column.missing() == table.rows());
         let scores = pairs.scores(metrics).map_err(|error| match (error, empty) {
             (_, Some(column)) => anyhow!("column `{}` has no values", column.name()),
@@ -83,11 +94,15 @@ impl Score {
             (error, _) => error.into(),
         })?;
 
+        let mut block = ScoreBlock::new(&scores, |row| table.line(row));
+        if let Some(objective) = objective {
+            block.set_objective(objective.value(&scores), |row| table.line(row));
+        }
         let report = Report {
             observed: observed.name(),
             predicted: predicted.name(),
             weights: weights.map(|column| column.name()),
-            scores: ScoreBlock::new(&scores, |row| table.line(row)),
+            scores: block,
             notes: output::reading_notes(&table, &columns),
         };
         output::print(&report, self.json)

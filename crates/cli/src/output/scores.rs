@@ -16,20 +16,28 @@ pub struct ScoreBlock {
     rows: usize,
     skipped: usize,
     scores: Vec<(Metric, Result<f64, String>)>,
+    objective: Option<Result<f64, String>>,
 }
 
 impl ScoreBlock {
     /// `line_of` gives the file's line for a row of the scored series.
     pub fn new(scores: &Scores, line_of: impl Fn(usize) -> usize) -> Self {
-        let reason = |undefined| match undefined {
-            Undefined::ZeroObservation { row } => format!("data is zero on line {}", line_of(row)),
-            other => other.to_string(),
-        };
+        let reason = |undefined| reason(undefined, &line_of);
         Self {
             rows: scores.rows(),
             skipped: scores.skipped(),
             scores: scores.iter().map(|(metric, score)| (metric, score.map_err(reason))).collect(),
+            objective: None,
         }
+    }
+
+    /// Lists `value` after the metrics, under the name `objective`.
+    pub fn set_objective(
+        &mut self,
+        value: Result<f64, Undefined>,
+        line_of: impl Fn(usize) -> usize,
+    ) {
+        self.objective = Some(value.map_err(|undefined| reason(undefined, line_of)));
     }
 
     /// Such as `730 rows, 1 skipped for a missing value`.
@@ -44,17 +52,33 @@ impl ScoreBlock {
 
     /// Each metric with its value or reason as text, to set several blocks side by side.
     pub fn cells(&self) -> impl Iterator<Item = (Metric, String)> {
-        self.scores.iter().map(|(metric, score)| match score {
-            Ok(value) => (*metric, number(*value)),
-            Err(reason) => (*metric, format!("undefined: {reason}")),
-        })
+        self.scores.iter().map(|(metric, score)| (*metric, cell(score)))
+    }
+
+    fn named(&self) -> impl Iterator<Item = (&'static str, &Result<f64, String>)> {
+        let metrics = self.scores.iter().map(|(metric, score)| (metric.name(), score));
+        metrics.chain(self.objective.iter().map(|value| ("objective", value)))
+    }
+}
+
+fn reason(undefined: Undefined, line_of: impl Fn(usize) -> usize) -> String {
+    match undefined {
+        Undefined::ZeroObservation { row } => format!("data is zero on line {}", line_of(row)),
+        other => other.to_string(),
+    }
+}
+
+fn cell(score: &Result<f64, String>) -> String {
+    match score {
+        Ok(value) => number(*value),
+        Err(reason) => format!("undefined: {reason}"),
     }
 }
 
 impl fmt::Display for ScoreBlock {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut grid = Grid::new([Align::Left; 2]);
-        self.cells().for_each(|(metric, cell)| grid.row([metric.name(), &cell]));
+        self.named().for_each(|(name, score)| grid.row([name, &cell(score)]));
         grid.fmt(f)
     }
 }
@@ -62,10 +86,10 @@ impl fmt::Display for ScoreBlock {
 impl Serialize for ScoreBlock {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (mut scores, mut undefined) = (Map::new(), Map::new());
-        for (metric, score) in &self.scores {
-            scores.insert(metric.name().into(), Value::from(score.as_ref().ok().copied()));
+        for (name, score) in self.named() {
+            scores.insert(name.into(), Value::from(score.as_ref().ok().copied()));
             if let Err(reason) = score {
-                undefined.insert(metric.name().into(), reason.as_str().into());
+                undefined.insert(name.into(), reason.as_str().into());
             }
         }
         let mut block = serializer.serialize_struct("ScoreBlock", 4)?;

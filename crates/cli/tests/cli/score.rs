@@ -35,3 +35,12 @@ fn bad_requests_name_their_cause() {
     assert_fails(&score(&[]), "obs,sim\n1,\n2,\n", "`sim` has no values");
     assert_fails(&score(&[]), "obs,sim\n1,\n,2\n", "every row has a missing value");
 }
+
+#[test]
+fn an_objective_is_reported_with_the_metrics_it_needs() {
+    let report = json(&score(&["--metric", "mae", "--objective", "2*mse + bias^2"]), TABLE);
+    assert_eq!(report["scores"], json!({"mse": 6.5, "mae": 2.0, "bias": 0.5, "objective": 13.25}));
+    let report = json(&score(&["--objective", "mape + mse"]), TABLE);
+    assert_eq!(report["undefined"]["objective"], "data is zero on line 3");
+    assert_fails(&score(&["--objective", "1 - r2"]), TABLE, "r_squared");
+}
