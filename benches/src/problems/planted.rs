@@ -9,7 +9,7 @@ use metrics_core::{Backend, Metric, Target};
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;
 use rand_xoshiro::Xoshiro256PlusPlus;
-use search::{Fit, Model};
+use search::{Fit, Model, Stop};
 use serde::{Deserialize, Serialize};
 
 use crate::isolated::peak_memory;
@@ -59,6 +59,8 @@ pub struct Outcome {
     pub evaluations: u64,
     /// Whether the fit scores as well as the truth does, to 0.1% of the truth's shortfall.
     pub is_right: bool,
+    /// Whether the time limit cut any stage short, or was passed.
+    pub is_late: bool,
     /// The process's peak memory in bytes, with the data and the benchmark's own copies of it.
     pub memory: Option<f64>,
 }
@@ -89,8 +91,13 @@ impl Curve {
 
     /// A damped oscillation.
     pub fn ringdown() -> Self {
-        Self::new("ringdown", ("c + a*exp(-x/tau)*sin(w*x + p)", 5), [0.0, 0.02], |x| {
-            1.65 + 0.4 * (-x / 0.011).exp() * (870.0 * x + 0.6).sin()
+        Self::ringdown_about(1.65)
+    }
+
+    /// The same oscillation, of amplitude 0.4, about another level.
+    pub fn ringdown_about(level: f64) -> Self {
+        Self::new("ringdown", ("c + a*exp(-x/tau)*sin(w*x + p)", 5), [0.0, 0.02], move |x| {
+            level + 0.4 * (-x / 0.011).exp() * (870.0 * x + 0.6).sin()
         })
     }
 
@@ -134,7 +141,9 @@ impl Curve {
         let metric = if let Twist::Objective(metric) = twist { metric } else { Metric::Mse };
         let is_right = sample.shortfall(&fit.predicted, metric)?
             <= 1.001 * sample.shortfall(&sample.truth, metric)?;
-        Ok(Outcome { seconds, evaluations: fit.account.evaluations, is_right, memory })
+        let is_late = seconds >= limit.as_secs_f64()
+            || fit.account.stages.iter().any(|stage| stage.stop == Stop::Time);
+        Ok(Outcome { seconds, evaluations: fit.account.evaluations, is_right, is_late, memory })
     }
 
     fn sample(&self, rows: usize, twist: Twist) -> Sample {

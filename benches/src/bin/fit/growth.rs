@@ -49,6 +49,7 @@ fn measure(curve: usize, rows: usize) -> Result<Outcome> {
     let outcome: Option<Outcome> = isolated::run(&arguments, LIMIT)?;
     let outcome = outcome.with_context(|| format!("{rows} rows took over {LIMIT:?}"))?;
     ensure!(outcome.is_right, "{}: a wrong fit on {rows} rows", curves()[curve].name);
+    ensure!(!outcome.is_late, "{rows} rows took over {LIMIT:?}");
     Ok(outcome)
 }
 

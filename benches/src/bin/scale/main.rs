@@ -91,7 +91,11 @@ fn main() -> Result<()> {
     }
     let mut targets = Targets::default();
     targets.at_most("Wrong or failed fits", f64::from(tally.wrong), 0.0);
-    targets.at_most(format!("Fits that took over {limit:?}"), f64::from(tally.late), 0.0);
+    targets.at_most(
+        format!("Fits that ran into the limit of {limit:?}"),
+        f64::from(tally.late),
+        0.0,
+    );
     targets.finish(&arguments.flags)
 }
 
@@ -127,7 +131,15 @@ impl Part {
             Self::Objectives => Metric::ALL
                 .into_iter()
                 .filter(|metric| metric.direction().is_some())
-                .map(|metric| twisted(Curve::ringdown(), metric.name(), Twist::Objective(metric)))
+                .map(|metric| {
+                    // EMC needs data that change sign, and the relative errors need data that do not.
+                    let curve = if metric == Metric::Emc {
+                        Curve::ringdown_about(0.0)
+                    } else {
+                        Curve::ringdown()
+                    };
+                    twisted(curve, metric.name(), Twist::Objective(metric))
+                })
                 .collect(),
         }
     }
@@ -146,8 +158,7 @@ impl Case {
         ];
         // The extra seconds are for planting the curve.
         match isolated::run(&arguments, 2 * limit + Duration::from_secs(2)) {
-            Ok(Some(Outcome { seconds, evaluations, is_right, .. })) => {
-                let is_late = seconds >= limit.as_secs_f64();
+            Ok(Some(Outcome { seconds, evaluations, is_right, is_late, .. })) => {
                 tally.late += u32::from(is_late);
                 tally.wrong += u32::from(!is_right);
                 let wrong = if is_right { "" } else { "WRONG, " };
