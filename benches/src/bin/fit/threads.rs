@@ -6,6 +6,9 @@ use stagefit_benches::contest::Rules;
 use stagefit_benches::problems::Problem;
 use stagefit_benches::{Table, Targets, duration, time_once};
 
+/// Enough for a few seconds on one thread.
+const EVALUATIONS: u64 = 150_000;
+
 pub fn run(rules: &Rules, targets: &mut Targets) -> Result<()> {
     let searches = [
         ("tidal_nino34", "default plan", None),
@@ -16,7 +19,8 @@ pub fn run(rules: &Rules, targets: &mut Targets) -> Result<()> {
     let mut long_searches = 0;
     for (name, plan_name, plan) in searches.into_iter().filter(|(name, ..)| rules.includes(name)) {
         let model = Problem::read(&rules.flags, name)?.model()?;
-        let search = plan.into_iter().fold(model.search(), |search, plan| search.plan(plan));
+        let search = model.search().evaluations(EVALUATIONS);
+        let search = plan.into_iter().fold(search, |search, plan| search.plan(plan));
         let [(one, first), (two, second)] =
             [1, 2].map(|threads| time_once(|| search.clone().threads(threads).run()));
         ensure!(first?.values() == second?.values(), "{name}: a second thread changed the fit");

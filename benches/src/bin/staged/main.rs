@@ -18,6 +18,10 @@ struct Arguments {
     /// Run only these parts. All of them need --data.
     #[arg(long, value_delimiter = ',')]
     part: Vec<Part>,
+
+    /// How many starts race in the first stage of each plan in `objectives`.
+    #[arg(long, value_name = "N", default_value_t = 4)]
+    starts: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -37,7 +41,7 @@ enum Part {
 }
 
 fn main() -> Result<()> {
-    let Arguments { rules, part: parts } = Arguments::parse();
+    let Arguments { rules, part: parts, starts } = Arguments::parse();
     let mut targets = Targets::default();
     print_header("Staged search");
     for part in if parts.is_empty() { Part::value_variants() } else { &parts } {
@@ -47,7 +51,7 @@ fn main() -> Result<()> {
             Part::Network => formulas::network(&rules, &mut targets),
             Part::Hymod => closures::hymod(&rules, &mut targets),
             Part::Closures => closures::run(&rules, &mut targets),
-            Part::Objectives => objectives::run(&rules),
+            Part::Objectives => objectives::run(&rules, starts),
         }?;
     }
     targets.finish(&rules.flags)

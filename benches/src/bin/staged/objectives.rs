@@ -11,7 +11,7 @@ use crate::closures::{LOOSE, PROBLEMS};
 /// A correlation is fair to every objective, since it asks none to have restored the scale.
 const CORRELATIONS: [f64; 4] = [0.75, 0.48, 0.88, 0.968];
 
-pub fn run(rules: &Rules) -> Result<()> {
+pub fn run(rules: &Rules, starts: usize) -> Result<()> {
     let descent = |metric: Metric| Plan::staged([metric], Optimizer::RandomDescent);
     let plans = [
         ("MSE", descent(Metric::Mse)),
@@ -28,9 +28,9 @@ pub fn run(rules: &Rules) -> Result<()> {
                 let comparison = problem.with_closure(looseness, |model| {
                     let search = Search::new(model, &problem.observed).evaluations(rules.budget);
                     let compare = Compare::new(search.threads(1)).seeds(rules.seeds(10));
-                    let compare = plans
-                        .iter()
-                        .fold(compare, |all, (name, plan)| all.plan(*name, plan.clone()));
+                    let compare = plans.iter().fold(compare, |all, (name, plan)| {
+                        all.plan(*name, plan.clone().starts(starts))
+                    });
                     Ok(compare.default_plan("default").target(Metric::Cc, cc).run()?)
                 })?;
                 let labels = [name.into(), cc.to_string(), bounds.into()];
@@ -43,8 +43,8 @@ pub fn run(rules: &Rules) -> Result<()> {
         "Median evaluations to the target, and the seeds that got there within {}.",
         rules.budget
     );
-    println!("Every plan but the default uses random descent. Loose bounds on amplitudes are");
-    println!("{LOOSE} times too wide.\n\n{table}");
+    println!("Every plan but the default races {starts} starts of random descent. Loose bounds on");
+    println!("amplitudes are {LOOSE} times too wide.\n\n{table}");
     Ok(())
 }
 
