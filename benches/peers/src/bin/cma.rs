@@ -56,19 +56,18 @@ impl Job {
         let (began, mut rng, size) = (Instant::now(), Rng::new(seed), self.bounds.len());
         let (mut popsize, mut evaluations) = (4 + (3.0 * (size as f64).ln()) as i32, 0);
         loop {
-            let cube = Fitness::bounded(size, 1, &vec![0.0; size], &vec![1.0; size]);
-            let start = cube.sample(&mut rng);
+            let (space, start) = (Fitness::new(size, 1, vec![], vec![]), rng.uniform_vec(size));
             let settings = CmaesParams {
                 popsize,
                 seed: seed << 32 | popsize as u64,
                 max_evaluations: u64::from(u32::MAX),
                 ..Default::default()
             };
-            let mut strategy = Cmaes::new(cube, &start, &[0.25], &settings);
+            let mut strategy = Cmaes::new(space, &start, &[0.25], &settings);
             while strategy.stop() == 0 {
                 let mut costs = Vec::new();
                 for point in strategy.ask() {
-                    let scaled = point.iter().zip(&self.bounds);
+                    let scaled = point.into_iter().map(reflect).zip(&self.bounds);
                     let values = scaled.map(|(share, (low, high))| low + (high - low) * share);
                     let mse = self.mse(&Vec::from_iter(values));
                     evaluations += 1;
@@ -84,4 +83,9 @@ impl Job {
             popsize *= 2;
         }
     }
+}
+
+/// Folds `x` into 0..1. The crate's own bounds clamp, and it does much worse with them here.
+fn reflect(x: f64) -> f64 {
+    1.0 - (x.rem_euclid(2.0) - 1.0).abs()
 }
