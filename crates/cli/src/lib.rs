@@ -4,5 +4,10 @@
 //! `stagefit-search` or `stagefit-metrics-core`.
 
 pub mod commands;
+mod flags;
 pub mod output;
+mod plot;
+mod problem;
+mod report;
+pub mod saved;
 pub mod table;

@@ -1,13 +1,22 @@
 //! The subcommands. Each parses its flags, builds one report and prints it.
 
+mod compare;
+mod fit;
 mod input;
 mod inspect;
+mod keep;
+mod predict;
 mod score;
+mod select;
 
 use clap::{Parser, Subcommand};
 
 const EXAMPLES: &str = "\
 Examples:
+  stagefit fit decay.csv --model 'y ~ a*exp(-k*x) + c' --plot fit.svg --out fit.json
+  stagefit predict fit.json new-rows.csv
+  stagefit select record.csv --model 'c + sines(x, {k})' --grid k=1..8
+  stagefit compare record.csv --model 'c + sines(x, 3)' --stages rmse --stages emc,cc
   stagefit inspect flows.csv
   stagefit score flows.csv --observed gauge --predicted model
 
@@ -23,6 +32,10 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Fit(Box<fit::FitCommand>),
+    Predict(predict::Predict),
+    Select(Box<select::Select>),
+    Compare(Box<compare::Compare>),
     Score(score::Score),
     Inspect(inspect::Inspect),
 }
@@ -31,6 +44,10 @@ impl Cli {
     /// Runs the subcommand.
     pub fn run(self) -> anyhow::Result<()> {
         match self.command {
+            Command::Fit(command) => command.run(),
+            Command::Predict(command) => command.run(),
+            Command::Select(command) => command.run(),
+            Command::Compare(command) => command.run(),
             Command::Score(command) => command.run(),
             Command::Inspect(command) => command.run(),
         }

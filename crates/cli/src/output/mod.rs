@@ -1,7 +1,9 @@
 //! What every command prints: one report on stdout, as text or JSON, or one error on stderr.
 
+mod file;
 mod grid;
 mod notes;
+mod progress;
 mod scores;
 mod text;
 
@@ -12,10 +14,12 @@ use std::process::ExitCode;
 use anyhow::Context;
 use serde::Serialize;
 
+pub use file::{Destination, Outputs};
 pub use grid::{Align, Grid};
 pub use notes::reading_notes;
+pub use progress::{Bar, cancel_on_interrupt};
 pub use scores::ScoreBlock;
-pub use text::{count, number, printable, write_list};
+pub use text::{count, number, printable, rounded, seconds, significant, write_list};
 
 /// Writes `report` to stdout. Its text ends with a line break.
 pub fn print(report: &(impl Display + Serialize), json: bool) -> anyhow::Result<()> {

@@ -50,9 +50,14 @@ impl ScoreBlock {
         }
     }
 
-    /// Each metric with its value or reason as text, to set several blocks side by side.
-    pub fn cells(&self) -> impl Iterator<Item = (Metric, String)> {
-        self.scores.iter().map(|(metric, score)| (*metric, cell(score)))
+    /// Counts as skipped each of the `offered` rows that was not scored.
+    pub fn out_of(self, offered: usize) -> Self {
+        Self { skipped: offered - self.rows, ..self }
+    }
+
+    /// A score's value, if it has one.
+    pub fn get(&self, wanted: &str) -> Option<f64> {
+        self.named().find(|(name, _)| *name == wanted)?.1.as_ref().ok().copied()
     }
 
     fn named(&self) -> impl Iterator<Item = (&'static str, &Result<f64, String>)> {

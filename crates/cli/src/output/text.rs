@@ -4,7 +4,26 @@ use std::fmt;
 
 /// `value` to seven significant digits, with an exponent only if it is very large or small.
 pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.6e}").parse().unwrap_or(value);
+    significant(value, 7)
+}
+
+/// The number nearest to `value` that has this many significant digits.
+pub fn rounded(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value)
+}
+
+/// A time such as `12.3 ms` or `4.56 s`.
+pub fn seconds(seconds: f64) -> String {
+    if seconds < 1.0 {
+        format!("{} ms", significant(1e3 * seconds, 3))
+    } else {
+        format!("{} s", significant(seconds, 3))
+    }
+}
+
+/// As [`number`], to this many digits.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded = rounded(value, digits);
     if rounded == 0.0 {
         "0".into()
     } else if (1e-4..1e7).contains(&rounded.abs()) {

@@ -155,9 +155,14 @@ impl Column {
         range(lows.iter().chain(&highs).chain(tail).copied().filter(|value| value.is_finite()))
     }
 
+    /// Whether its values are dates that were put on a scale, and not the file's own numbers.
+    pub fn holds_dates(&self) -> bool {
+        self.scale.is_some_and(|scale| self.role != Role::DecimalYears || !scale.in_years())
+    }
+
     /// Writes `value` as a date if the column holds dates, and otherwise as a number.
     pub fn display(&self, value: f64) -> String {
-        let scale = self.scale.filter(|scale| self.role != Role::DecimalYears || !scale.in_years());
+        let scale = self.scale.filter(|_| self.holds_dates());
         scale.and_then(|scale| scale.date(value)).unwrap_or_else(|| value.to_string())
     }
 
@@ -214,7 +219,7 @@ impl Column {
     }
 
     /// The heading's first word in lower case, so that `Year (UTC)` gives `year`.
-    pub(super) fn keyword(&self) -> String {
+    pub(crate) fn keyword(&self) -> String {
         let mut words = self.heading.split(|c: char| c.is_whitespace() || "([".contains(c));
         words.next().unwrap_or_default().to_lowercase()
     }

@@ -111,7 +111,8 @@ impl Table {
         Error::NoDefault { role, columns: self.listing() }
     }
 
-    fn listing(&self) -> String {
+    /// The columns' numbers and names, for a message.
+    pub fn listing(&self) -> String {
         list(
             self.columns.iter().map(|c| format!("{} `{}`", c.number, excerpt(c.name().as_bytes()))),
         )

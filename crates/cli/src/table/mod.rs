@@ -36,6 +36,7 @@ use std::ops::RangeInclusive;
 pub use column::{Column, Kind};
 pub use error::{Error, Fault};
 pub use options::{DateOrder, DecimalMark, Options, Separator};
+pub(crate) use time::median_step;
 pub use time::{TimeScale, TimeUnit};
 
 use body::RowLines;
@@ -112,28 +113,5 @@ impl Table {
     /// How the file was laid out.
     pub fn format(&self) -> &Format {
         &self.format
-    }
-
-    /// Checks that `column` rises in even steps, as operators along the rows assume.
-    pub fn check_even_steps(&self, column: &Column) -> Result<(), Error> {
-        // Wide enough for calendar months and rounded times, and far short of a skipped row.
-        const TOLERANCE: f64 = 0.25;
-
-        let values = column.values()?;
-        if let Some(row) = values.iter().position(|value| value.is_nan()) {
-            return Err(column.error(Fault::NoValue { line: self.line(row) }));
-        }
-        let first_step = |is_bad: &dyn Fn(f64) -> bool| {
-            let row = 1 + values.windows(2).position(|pair| is_bad(pair[1] - pair[0]))?;
-            Some((self.line(row), column.display(values[row - 1]), column.display(values[row])))
-        };
-        if let Some((line, from, to)) = first_step(&|step| step <= 0.0) {
-            return Err(column.error(Fault::Unsorted { line, from, to }));
-        }
-        let usual = time::median_step(values).unwrap_or_default();
-        match first_step(&|step| (step - usual).abs() > TOLERANCE * usual) {
-            Some((line, from, to)) => Err(column.error(Fault::Uneven { line, from, to })),
-            None => Ok(()),
-        }
     }
 }

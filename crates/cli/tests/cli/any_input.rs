@@ -26,7 +26,7 @@ fn check_whole(bytes: &[u8], header: Option<usize>) {
         let Ok(values) = column.values() else { continue };
         assert_eq!(values.len(), table.rows());
         assert_eq!(values.iter().filter(|value| !value.is_finite()).count(), column.missing());
-        let _ = (column.display(values[0]), column.parse("9999"), table.check_even_steps(column));
+        let _ = (column.display(values[0]), column.parse("9999"));
     }
 }
 

@@ -130,16 +130,3 @@ fn typed_values_land_on_the_columns_scale() {
     let long = read("d\n2010-01-01\n2010-01-02\n2010-01-03\n2020-01-01\n");
     assert!(long.time().unwrap().parse("2015").unwrap_err().to_string().contains("2015-01-01"));
 }
-
-#[test]
-fn gaps_and_disorder_are_found() {
-    let check = |months: &[u8]| {
-        let table = read(months.iter().map(|m| format!("2023-{m:02}-01\n")).collect::<String>());
-        table.check_even_steps(table.time().unwrap()).map_err(|error| error.to_string())
-    };
-    assert_eq!(check(&[1, 2, 3, 4, 5]), Ok(()));
-    assert!(
-        check(&[1, 2, 3, 5]).unwrap_err().contains("line 4 goes from 2023-03-01 to 2023-05-01")
-    );
-    assert!(check(&[1, 3, 2]).unwrap_err().contains("sort the rows"));
-}

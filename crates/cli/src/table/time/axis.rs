@@ -1,6 +1,9 @@
 //! Finds the time axis, and puts every column of dates on its scale.
 
-use super::{LIKELY_YEARS, TimeScale, TimeUnit, holds, holds_whole, is_monotonic, median_step};
+use super::{
+    LIKELY_YEARS, TimeScale, TimeUnit, holds, holds_whole, in_order, is_monotonic, median_step,
+    never_repeats,
+};
 use crate::table::cell::date::{self, DAY, HOUR};
 use crate::table::column::Role;
 use crate::table::{Column, Fault, Kind, Options, Table};
@@ -42,7 +45,7 @@ fn choose_scale(axis: &Column, unit: Option<TimeUnit>) -> TimeScale {
     if axis.role == Role::DecimalYears {
         return TimeScale::new(unit.unwrap_or(TimeUnit::Years), TimeScale::YEARS.seconds(first));
     }
-    let by_step = || TimeUnit::for_step(median_step(&axis.values).unwrap_or(DAY));
+    let by_step = || TimeUnit::for_step(median_step(&in_order(&axis.values)).unwrap_or(DAY));
     TimeScale::new(unit.unwrap_or_else(by_step), first)
 }
 
@@ -56,8 +59,8 @@ fn packed_dates(table: &mut Table) -> Option<usize> {
     let index = table.columns.iter().position(|column| {
         let digits = |value: f64| (value as u64).checked_ilog10();
         let length = column.values.iter().find_map(|&value| digits(value));
-        // With no telling heading, only a long ordered run is unlikely to be dates by chance.
-        let by_chance = || column.number > 1 || table.rows < 12 || !is_monotonic(&column.values);
+        // With no telling heading, only a long run with no repeats is unlikely to be dates by chance.
+        let by_chance = || column.number > 1 || table.rows < 12 || !never_repeats(&column.values);
         holds(column, |value| digits(value) == length && unpack(value).is_some())
             && (is_headed_as_time(column) || !by_chance())
     })?;
@@ -218,7 +221,7 @@ fn decimal_years(table: &mut Table) -> Option<usize> {
         // Years that repeat are only a part of the time, unless the table has nothing else.
         (by_heading || by_place)
             && holds(column, |v| LIKELY_YEARS.contains(&v) || by_heading && (1e3..3e3).contains(&v))
-            && (is_monotonic(&column.values) || by_heading && table.columns.len() == 2)
+            && (never_repeats(&column.values) || by_heading && table.columns.len() == 2)
     })?;
     let column = &mut table.columns[index];
     (column.kind, column.role) = (Kind::Time, Role::DecimalYears);

@@ -6,9 +6,10 @@ mod scale;
 
 pub(super) use axis::find_axis;
 pub(super) use months::unfold_months;
-pub(super) use scale::median_step;
+pub(crate) use scale::median_step;
 pub use scale::{TimeScale, TimeUnit};
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 
 use super::{Column, Kind};
@@ -31,4 +32,17 @@ fn holds(column: &Column, test: impl Fn(f64) -> bool) -> bool {
 /// Whether `values` rise at every step, or fall at every step.
 fn is_monotonic(values: &[f64]) -> bool {
     values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b)
+}
+
+/// `values` ascending, so that what is judged from them does not depend on the order of the rows.
+fn in_order(values: &[f64]) -> Cow<'_, [f64]> {
+    let mut values = Cow::from(values);
+    if !values.is_sorted() {
+        values.to_mut().sort_unstable_by(f64::total_cmp);
+    }
+    values
+}
+
+fn never_repeats(values: &[f64]) -> bool {
+    is_monotonic(&in_order(values))
 }

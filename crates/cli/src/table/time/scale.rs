@@ -87,7 +87,7 @@ impl TimeScale {
         })
     }
 
-    pub(in crate::table) fn in_years(self) -> bool {
+    pub(crate) fn in_years(self) -> bool {
         self.unit == TimeUnit::Years
     }
 

@@ -1,0 +1,44 @@
+//! The flags that several commands share, and what users may type in them.
+
+mod budget;
+mod grid;
+mod holdout;
+mod model;
+mod parameters;
+mod plan;
+
+pub use budget::Budget;
+pub use grid::{Filled, GridAxis};
+pub use holdout::Holdout;
+pub use model::ModelText;
+pub use parameters::ParameterFlags;
+pub use plan::{PlanFlags, Stages};
+
+use anyhow::{Context, bail};
+use formula::Formula;
+
+/// Splits `NAME=VALUE`. `shape` shows the flag's form in an error.
+pub fn assignment<'a>(text: &'a str, shape: &str) -> anyhow::Result<(&'a str, &'a str)> {
+    match text.split_once('=').map(|(name, value)| (name.trim().trim_matches('`'), value.trim())) {
+        Some((name, value)) if !name.is_empty() && !value.is_empty() => Ok((name, value)),
+        _ => bail!("write {shape}"),
+    }
+}
+
+/// Reads a number, or arithmetic on numbers such as `2*pi`.
+pub fn constant(text: &str) -> anyhow::Result<f64> {
+    let arithmetic = || {
+        let formula = Formula::parse(text).ok()?;
+        let one_row = formula.bind().column("", &[0.0]).build_without_response().ok()?;
+        one_row.predict(&[]).ok()?.pop()
+    };
+    let value = text.trim().parse().ok().or_else(arithmetic);
+    value.filter(|value| !value.is_nan()).with_context(|| format!("`{text}` is not a number"))
+}
+
+/// The two ends of `FROM..TO`, either of which may be empty, or `None` if it is not a range.
+pub fn range_ends(text: &str) -> Option<(&str, &str)> {
+    // In `0...5` the third dot could belong to either number, or to neither.
+    let ends = text.split_once("..").filter(|_| !text.contains("..."));
+    ends.map(|(from, to)| (from.trim(), to.trim()))
+}

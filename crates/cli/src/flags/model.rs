@@ -1,0 +1,48 @@
+//! A formula, typed or in a file.
+
+use std::convert::Infallible;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+use std::str::FromStr;
+
+use anyhow::Context;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// The value of `--model`: a formula, or `@FILE`.
+#[derive(Debug, Clone)]
+pub struct ModelText(String);
+
+impl FromStr for ModelText {
+    type Err = Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Infallible> {
+        Ok(Self(text.into()))
+    }
+}
+
+impl ModelText {
+    /// The file that holds the formula, if one does.
+    pub fn path(&self) -> Option<&Path> {
+        self.0.strip_prefix('@').map(Path::new)
+    }
+
+    /// The formula's text.
+    pub fn read(&self) -> anyhow::Result<String> {
+        let Some(path) = self.path() else { return Ok(self.0.clone()) };
+        let read = |file| {
+            let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+            io::read_to_string(text.take(formula::MAX_LENGTH as u64 + 1))
+        };
+        let text = File::open(path).and_then(read);
+        let text =
+            text.with_context(|| format!("cannot read the formula in {}", path.display()))?;
+        anyhow::ensure!(
+            text.len() <= formula::MAX_LENGTH,
+            "{} is longer than a formula's limit of {} bytes",
+            path.display(),
+            formula::MAX_LENGTH
+        );
+        Ok(text.trim().replace("\r\n", "\n"))
+    }
+}

@@ -1,0 +1,41 @@
+//! Warnings, each with what to do about it.
+
+use search::{Stop, Warning};
+
+use super::Fitted;
+
+pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
+    let mut warnings = Vec::from_iter(fit.warnings.iter().map(|warning| {
+        let text = problem.data.with_lines(&warning.to_string());
+        advice(warning).map_or(text.clone(), |advice| format!("{text}; {advice}"))
+    }));
+    if problem.sees_response() {
+        warnings.push(
+            "the right side reads the values that it is fitted to, which flatters every score; \
+             use earlier rows alone, as in lag(y, 1)"
+                .into(),
+        );
+    }
+    warnings
+}
+
+fn advice(warning: &Warning) -> Option<String> {
+    let advice = match warning {
+        Warning::NoSkill { .. } => "do not use it to predict, and try fewer terms or another model",
+        Warning::UndefinedOnHoldout(_) => "use --param to keep the model defined there",
+        Warning::CutShort(Stop::Cancelled) => "run it to the end for the full search",
+        Warning::CutShort(Stop::Time) => "allow more with --time or --scout-time",
+        Warning::CutShort(_) => "allow more with --evaluations",
+        Warning::Disagreement(_) => "try another --seed, more --starts, or bounds with --param",
+        Warning::TooFewRows => "use fewer parameters or more rows",
+        Warning::Undetermined(_) => "fix one with --param NAME=VALUE, or drop its term",
+        Warning::Cancelling(_) => "drop one of them, or keep them apart with --param",
+        Warning::Narrow(_) => "drop it, or bound its width with --param",
+        Warning::OnBound { name, .. } => {
+            return Some(format!("widen --param {name}, or fix it at that value"));
+        }
+        Warning::Unscaled => "end on an error such as rmse to restore them",
+        _ => return None,
+    };
+    Some(advice.into())
+}

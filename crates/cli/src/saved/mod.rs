@@ -1,0 +1,197 @@
+//! A fit as a file, which every later release must still open.
+//!
+//! These types are the format that `docs/saved-fits.md` describes. They hold no type of the
+//! libraries', so that nothing changes the format by accident.
+
+mod predict;
+mod replay;
+
+use std::collections::BTreeMap;
+use std::io::{BufReader, Read, Write};
+
+use anyhow::{Context, bail, ensure};
+use clap::ValueEnum;
+use search::Model;
+use serde::{Deserialize, Serialize};
+
+pub use predict::Prediction;
+
+use crate::report::Fitted;
+use crate::table::{Column, DateOrder, Options, TimeScale, TimeUnit};
+
+const FORMAT: &str = "stagefit-fit";
+const VERSION: u64 = 1;
+/// The most bytes in a saved fit.
+const MAX_BYTES: u64 = 1 << 30;
+
+/// All that it takes to apply a fit to other rows.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SavedFit {
+    format: String,
+    version: u64,
+    formula: String,
+    /// Each name in the formula that is a column.
+    columns: BTreeMap<String, SavedColumn>,
+    parameters: BTreeMap<String, SavedParameter>,
+    time: Option<SavedTime>,
+    /// The fit's `--missing` values.
+    #[serde(default)]
+    missing: Vec<String>,
+    /// The mean and deviation of each input of each `net`.
+    #[serde(default)]
+    standardizations: Vec<(f64, f64)>,
+    /// Present if the formula runs along the rows.
+    history: Option<History>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct SavedColumn {
+    name: String,
+    /// Its place in the table, which tells apart columns of one name.
+    number: usize,
+    /// Whether its values were on the time scale.
+    #[serde(default)]
+    time: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct SavedParameter {
+    value: f64,
+    stderr: Option<f64>,
+    #[serde(default)]
+    fixed: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct SavedTime {
+    unit: String,
+    origin: String,
+    date_order: Option<String>,
+}
+
+/// The fitted rows' inputs, in order.
+#[derive(Debug, Serialize, Deserialize)]
+struct History {
+    clock: Option<SavedColumn>,
+    /// The clock's values. Empty if there is no clock.
+    times: Vec<f64>,
+    inputs: BTreeMap<String, Vec<Option<f64>>>,
+}
+
+impl SavedFit {
+    /// The record of a fit to a table that was read with `options`.
+    pub(crate) fn new(
+        Fitted { problem, model, fit, .. }: &Fitted,
+        options: &Options,
+    ) -> anyhow::Result<Self> {
+        let (rows, clock) = (&problem.data.rows, problem.data.rows.clock());
+        let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
+            let (value, stderr, fixed) = (found.value, found.stderr, parameter.is_fixed());
+            (found.name.clone(), SavedParameter { value, stderr, fixed })
+        });
+        let columns =
+            problem.columns.iter().map(|(name, series)| ((*name).into(), series.column.into()));
+        let time = problem.time_scale().map(|scale| SavedTime {
+            unit: flag_value(scale.unit),
+            origin: scale.origin.to_string(),
+            date_order: problem.data.table.time().and_then(Column::date_order).map(flag_value),
+        });
+        let history = || {
+            let inputs = problem.inputs().map(|(name, series)| {
+                (
+                    (*name).into(),
+                    series.values.iter().map(|&v| (!v.is_nan()).then_some(v)).collect(),
+                )
+            });
+            let times = clock.map(|clock| rows.values(clock)).transpose()?.unwrap_or_default();
+            anyhow::Ok(History {
+                clock: clock.map(Into::into),
+                times: times.into(),
+                inputs: inputs.collect(),
+            })
+        };
+        Ok(Self {
+            format: FORMAT.into(),
+            version: VERSION,
+            formula: problem.formula.to_string(),
+            columns: columns.collect(),
+            parameters: parameters.collect(),
+            time,
+            missing: options.missing.clone(),
+            standardizations: model
+                .standardizations()
+                .iter()
+                .map(|s| (s.mean, s.deviation))
+                .collect(),
+            history: problem.formula.depends_on_row_order().then(history).transpose()?,
+        })
+    }
+
+    /// Writes it as JSON.
+    pub fn write(&self, out: &mut dyn Write) -> anyhow::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        Ok(writeln!(out)?)
+    }
+
+    /// Reads a saved fit of this release or any earlier one.
+    pub fn read(input: impl Read) -> anyhow::Result<Self> {
+        #[derive(Deserialize)]
+        struct Label {
+            format: Option<String>,
+            version: Option<u64>,
+        }
+        const NOT_A_FIT: &str = "it is not a fit saved by `stagefit fit --out`";
+
+        let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(input);
+        let mut bytes = Vec::new();
+        let mut text = BufReader::new(text.take(MAX_BYTES + 1));
+        // A look at the start spares reading the whole of a large file of another kind.
+        let start = std::io::BufRead::fill_buf(&mut text)?.trim_ascii_start();
+        ensure!(start.first().is_none_or(|&byte| byte == b'{'), NOT_A_FIT);
+        text.read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() as u64 <= MAX_BYTES,
+            "it is larger than the limit of {MAX_BYTES} bytes"
+        );
+        match serde_json::from_slice(&bytes).context(NOT_A_FIT)? {
+            Label { format: Some(format), version: Some(version) } if format == FORMAT => ensure!(
+                version == VERSION,
+                "it has version {version} of the format, and this release reads version {VERSION}"
+            ),
+            _ => bail!(NOT_A_FIT),
+        }
+        serde_json::from_slice(&bytes).context("it is damaged")
+    }
+
+    /// `options`, completed so that a table is read as the fitted one was.
+    pub fn reading(&self, options: &Options) -> anyhow::Result<Options> {
+        let mut options = options.clone();
+        if options.missing.is_empty() {
+            options.missing.clone_from(&self.missing);
+        }
+        let Some(time) = &self.time else { return Ok(options) };
+        let unit =
+            TimeUnit::from_str(&time.unit, false).ok().context("the saved time unit is unknown")?;
+        ensure!(
+            options.time_unit.is_none_or(|given| given == unit),
+            "the fit counts time in {unit}, so leave out --time-unit"
+        );
+        let origin = time.origin.parse().context("the saved time origin is not a date")?;
+        let order =
+            time.date_order.as_ref().and_then(|order| DateOrder::from_str(order, false).ok());
+        options.time_scale = Some(TimeScale { unit, origin });
+        options.date_order = options.date_order.or(order);
+        Ok(options)
+    }
+}
+
+impl From<&Column> for SavedColumn {
+    fn from(column: &Column) -> Self {
+        Self { name: column.name(), number: column.number(), time: column.time_scale().is_some() }
+    }
+}
+
+/// A choice as it is typed after its flag.
+fn flag_value(choice: impl ValueEnum) -> String {
+    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+}

@@ -1,0 +1,151 @@
+//! Applies a saved fit to a table.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, ensure};
+use formula::{Formula, Standardization};
+use search::{Model, Parameter};
+
+use super::{SavedColumn, SavedFit};
+use crate::problem::Rows;
+use crate::table::{Column, Error, Table};
+
+/// A saved fit's values on the rows of a table.
+pub struct Prediction<'a> {
+    /// The table's columns that the formula names, and its time axis, in the table's order.
+    pub columns: Vec<&'a Column>,
+    /// One value for each row, in the file's order. It is NaN where the model has none.
+    pub values: Vec<f64>,
+    /// What the user should know about the values.
+    pub notes: Vec<String>,
+}
+
+/// Each input's name and values.
+pub(super) type Inputs<'a> = Vec<(&'a str, Cow<'a, [f64]>)>;
+
+impl SavedFit {
+    /// The model's values on `table`, where `x` may name the column that `x` stands for.
+    pub fn predict<'a>(&self, table: &'a Table, x: Option<&str>) -> anyhow::Result<Prediction<'a>> {
+        let formula = Formula::parse(&self.formula).context("the saved formula cannot be read")?;
+        let (response, input_names) = (formula.response_names(), formula.input_names());
+        let x = x.map(|name| table.column(name)).transpose()?;
+        let locate = |saved: &SavedColumn| {
+            let is_x = self.columns.get("x").is_some_and(|x| x.number == saved.number);
+            x.filter(|_| is_x).map_or_else(|| saved.find(table), Ok)
+        };
+        ensure!(
+            x.is_none() || self.columns.contains_key("x"),
+            "--x is given, but the formula has no `x`"
+        );
+        let clock = self.history.as_ref().and_then(|history| history.clock.as_ref());
+        let rows = Rows::new(table, clock.map(locate).transpose()?)?;
+
+        let observed = Vec::from_iter(response.iter().filter_map(|&name| self.columns.get(name)));
+        let (mut columns, mut inputs) =
+            (Vec::from_iter(rows.clock().or(table.time())), Inputs::new());
+        for (name, saved) in &self.columns {
+            let is_observed = observed.iter().any(|observed| observed.number == saved.number);
+            let is_input = input_names.contains(&name.as_str());
+            // Future rows have no observations, though `lag` may read those of the fitted rows.
+            let is_optional = is_observed && (!is_input || self.history.is_some());
+            let column = if is_optional { saved.by_name(table).ok() } else { Some(locate(saved)?) };
+            columns.extend(column);
+            if is_input {
+                let values = column.map(|column| rows.values(column)).transpose()?;
+                inputs.push((name, values.unwrap_or_else(|| vec![f64::NAN; rows.len()].into())));
+            }
+        }
+        columns.retain(|column| column.fault().is_none());
+        columns.sort_by_key(|column| column.number());
+        columns.dedup_by_key(|column| column.number());
+
+        let mut notes = crate::output::reading_notes(table, &columns);
+        let before = match &self.history {
+            Some(history) => history.surround(&mut inputs, &rows, &formula, &mut notes)?,
+            None => 0,
+        };
+        ensure!(
+            self.history.is_some() || !formula.depends_on_row_order(),
+            "the saved fit lacks its history"
+        );
+        let ordered = self.evaluate(&formula, &inputs, before + rows.len())?;
+        let mut values = vec![f64::NAN; rows.len()];
+        for (row, &value) in ordered[before..][..rows.len()].iter().enumerate() {
+            values[rows.source(row)] = if value.is_finite() { value } else { f64::NAN };
+        }
+        if let Some(row) = values.iter().position(|value| value.is_nan()) {
+            notes.push(format!(
+                "no prediction for {}, the first on line {}: an input is missing, or the model is not finite",
+                crate::output::count(values.iter().filter(|value| value.is_nan()).count(), "row"),
+                table.line(row)
+            ));
+        }
+        if response != [formula.response_text().trim_matches('`')] {
+            notes
+                .push(format!("the predictions are of the left side, {}", formula.response_text()));
+        }
+        Ok(Prediction { columns, values, notes })
+    }
+
+    /// Builds the model as the fit did, so that it does the same arithmetic.
+    fn evaluate(
+        &self,
+        formula: &Formula,
+        inputs: &Inputs,
+        least_rows: usize,
+    ) -> anyhow::Result<Vec<f64>> {
+        let standardizations = self.standardizations.iter();
+        let standardizations = Vec::from_iter(
+            standardizations.map(|&(mean, deviation)| Standardization { mean, deviation }),
+        );
+        let mut binding = formula.bind().standardizations(&standardizations);
+        for (name, values) in inputs {
+            binding = binding.column(name, values);
+        }
+        // A model with no inputs still has to know how many rows there are.
+        let blank = vec![0.0; if inputs.is_empty() { least_rows } else { 0 }];
+        if inputs.is_empty() {
+            binding = binding.column("", &blank);
+        }
+        for (name, parameter) in self.parameters.iter().filter(|(_, parameter)| parameter.fixed) {
+            binding = binding.parameter(Parameter::fixed(name, parameter.value));
+        }
+        let model = binding.build_without_response()?;
+        ensure!(
+            model.standardizations() == standardizations,
+            "the saved fit lacks the scales of `net`"
+        );
+        let values = model.parameters().iter().map(|parameter| {
+            let saved = self.parameters.get(parameter.name()).map(|saved| saved.value);
+            saved.with_context(|| format!("the saved fit has no value for `{}`", parameter.name()))
+        });
+        Ok(model.predict(&values.collect::<anyhow::Result<Vec<_>>>()?)?)
+    }
+}
+
+impl SavedColumn {
+    /// The column of this name. The time may also be another time axis, or a table's lone column
+    /// if that has no name.
+    fn find<'a>(&self, table: &'a Table) -> anyhow::Result<&'a Column> {
+        let lone = table
+            .columns()
+            .first()
+            .filter(|_| table.columns().len() == 1 && table.format().header.is_none());
+        let stand_in = table.time().filter(|_| self.time).or(lone);
+        let column = self.by_name(table).or_else(|error| stand_in.ok_or(error));
+        let column = column.with_context(|| format!("the fit needs the column `{}`", self.name))?;
+        ensure!(
+            self.time || !column.holds_dates(),
+            "column `{}` holds dates, but the fit was made on plain numbers",
+            column.name()
+        );
+        Ok(column)
+    }
+
+    fn by_name<'a>(&self, table: &'a Table) -> Result<&'a Column, Error> {
+        let in_place = table.columns().get(self.number.wrapping_sub(1));
+        in_place
+            .filter(|column| column.name() == self.name)
+            .map_or_else(|| table.column(&self.name), Ok)
+    }
+}
