@@ -16,7 +16,7 @@ pub struct ParameterFlags {
 
     /// Begin the first search with a parameter at this value
     #[arg(long = "start", value_name = "NAME=VALUE", value_parser = start, value_delimiter = ',')]
-    starts: Vec<(String, f64)>,
+    start_values: Vec<(String, f64)>,
 }
 
 impl ParameterFlags {
@@ -28,7 +28,7 @@ impl ParameterFlags {
             ensure!(all.iter().all(|known| known.name() != name), "--param names `{name}` twice");
             all.push(parameter.clone());
         }
-        for (name, value) in &self.starts {
+        for (name, value) in &self.start_values {
             let known = all.iter().position(|known| known.name() == name);
             let parameter = known.map_or_else(|| Parameter::free(name), |at| all.remove(at));
             ensure!(parameter.start_value().is_none(), "--start names `{name}` twice");
