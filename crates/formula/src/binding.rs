@@ -76,7 +76,10 @@ impl<'a> Binding<'a> {
 
     /// Holds these rows out. Their observations are missing inside the formula, so that nothing
     /// leaks through `lag(y, 1)`, and [`FormulaModel::search`] scores them separately.
-    pub fn holdout(self, rows: impl IntoIterator<Item = usize>) -> Self {
+    pub fn holdout(
+        self,
+        rows: impl IntoIterator<Item = usize, IntoIter: DoubleEndedIterator>,
+    ) -> Self {
         Self { held_out: Some(rows.into_iter().collect()), ..self }
     }
 
@@ -158,7 +161,7 @@ impl<'a> Binding<'a> {
         let fitted = Vec::from_iter(visible.iter().map(|y| !y.is_nan()));
 
         let (names, columns) = self.used(&self.formula.input_names());
-        let responses = self.formula.response_names();
+        let responses = self.formula.observation_names();
         let hidden = Vec::from_iter(names.iter().zip(&columns).map(|(name, column)| {
             let mut column =
                 (responses.contains(name) && self.held_out.is_some()).then(|| column.to_vec())?;
@@ -176,10 +179,10 @@ impl<'a> Binding<'a> {
         } = lowering;
         self.check_given(&parameters)?;
         let undefined = Vec::from_iter(missing.rows(&graph, root));
-        if let Some(row) = leaky_gaps
-            .into_iter()
-            .find(|&gap| fitted[gap..].contains(&true) && !held().any(|row| row == gap))
-        {
+        let hidden_from = held().min().filter(|_| hidden.iter().any(Option::is_some));
+        if let Some(row) = leaky_gaps.into_iter().find(|&gap| {
+            fitted[gap..].contains(&true) && hidden_from.is_none_or(|first| gap < first)
+        }) {
             return Err(Error::LeakyGap { row });
         }
         undefined.iter().for_each(|&row| (observed[row], visible[row]) = (f64::NAN, f64::NAN));

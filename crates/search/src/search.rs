@@ -6,7 +6,7 @@ use std::time::Duration;
 use metrics_core::Backend;
 
 use crate::engine::{Driver, Limits, Monitor, Observer, Outcome, Problem};
-use crate::fit::{assess, tidy};
+use crate::fit::{Budget, assess, tidy};
 use crate::plan::automatic;
 use crate::{
     Account, Cancel, Checkpoint, CostModel, Error, Fit, Goal, Minimum, Model, Plan, Progress,
@@ -15,6 +15,8 @@ use crate::{
 
 /// The most threads that a search may ask for.
 const MAX_THREADS: usize = 1024;
+/// Assessing a fit may run this long, plus a tenth of the time limit, past that limit.
+const GRACE: Duration = Duration::from_millis(50);
 
 /// A fit of a model to a series, or the minimum of a plain cost function.
 ///
@@ -60,12 +62,11 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps these rows out of every part of the fit, and scores the result on them.
-    pub fn holdout(mut self, rows: impl IntoIterator<Item = usize>) -> Self {
-        // Bounded, so that an open range such as `100..` means "to the end".
-        let (mut rows, len) = (rows.into_iter().peekable(), self.data.observed.len());
-        let open = rows.size_hint().0 == usize::MAX;
-        self.data.held_out =
-            Some(std::iter::from_fn(|| rows.next_if(|&row| !open || row < len)).collect());
+    pub fn holdout(
+        mut self,
+        rows: impl IntoIterator<Item = usize, IntoIter: DoubleEndedIterator>,
+    ) -> Self {
+        self.data.held_out = Some(rows.into_iter().collect());
         self
     }
 
@@ -91,28 +92,34 @@ impl<'a> Search<'a> {
         let free = problem.space.free.len() as u64;
         let extras = if self.model.has_derivatives() { 2 + free } else { 4 * free };
         let reserve = 1 + if budget >= 10 * extras { extras } else { 0 };
-        let (mut outcome, mut account, unscaled) = self.drive(&problem, &monitor, reserve)?;
+        let (mut outcome, mut account) = self.drive(&problem, &monitor, reserve)?;
 
-        // A black box may be slow, so it gets no further runs once time is up.
+        // A black box or a huge Jacobian may be slow, so they get no further runs once time is up.
         let late = monitor.is_cancelled()
             || self.limits.time.is_some() && account.interruption() == Some(Stop::Time);
-        let budget = if (late || account.reached_target) && !self.model.has_derivatives() {
-            account.evaluations + 1
-        } else {
-            budget
-        };
+        let slow = !self.model.has_derivatives() || problem.rows() as u64 * free > 10_000_000;
+        let evaluations = if late && slow { account.evaluations + 1 } else { budget };
+        let deadline = self
+            .limits
+            .time
+            .and_then(|limit| monitor.began.checked_add(limit.saturating_add(limit / 10 + GRACE)));
         let probed = outcome.probed.take().map(|structure| problem.with_probed(structure));
         let problem = probed.as_ref().unwrap_or(&problem);
-        tidy(problem, &mut outcome, budget.saturating_sub(1 + extras / 2), &mut account);
+        tidy(
+            problem,
+            &mut outcome,
+            Budget { evaluations: evaluations.saturating_sub(1 + extras / 2), deadline },
+            &mut account,
+        );
         let mut fit = assess(
             problem,
             holdout.as_ref(),
             self.data.sigma.is_some(),
             &outcome.values,
-            budget,
+            Budget { evaluations, deadline: deadline.filter(|_| slow) },
             account,
         )?;
-        fit.warnings.extend((unscaled || outcome.unscaled).then_some(Warning::Unscaled));
+        fit.warnings.extend(outcome.unscaled.map(|_| Warning::Unscaled));
         fit.account.seconds = monitor.began.elapsed().as_secs_f64();
         Ok(fit)
     }
@@ -239,19 +246,18 @@ impl<'a, D> Search<'a, D> {
     }
 
     fn minimum(&self, problem: &Problem) -> Result<Minimum, Error> {
-        let (outcome, account, _) =
+        let (outcome, account) =
             self.drive(problem, &Monitor::new(self.cancel.as_ref(), self.observer), 0)?;
         Ok(Minimum { values: outcome.values, value: outcome.value, account })
     }
 
-    /// Runs the plan, leaving `reserve` evaluations unspent. Also returns whether the plan ends on
-    /// a goal that ignores scale.
+    /// Runs the plan, leaving `reserve` evaluations unspent.
     fn drive(
         &self,
         problem: &Problem,
         monitor: &Monitor,
         reserve: u64,
-    ) -> Result<(Outcome, Account, bool), Error> {
+    ) -> Result<(Outcome, Account), Error> {
         if self.limits.evaluations.is_some_and(|limit| limit <= reserve) {
             return Err(Error::Plan(format!(
                 "the search needs a budget of at least {} evaluations",
@@ -296,6 +302,6 @@ impl<'a, D> Search<'a, D> {
             reached_target: outcome.reached_target,
             checkpoint: outcome.checkpoint.take(),
         };
-        Ok((outcome, account, plan.stages.last().is_some_and(|stage| stage.goal.ignores_scale())))
+        Ok((outcome, account))
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn smooth(input: &[f64], width: usize, out: &mut [f64]) {
     let (len, half) = (input.len(), (width / 2).min(input.len()));
     // A window is the end of one block and the start of the next. Nothing is ever subtracted, so a
     // NaN or a huge value affects only the windows that hold it.
-    let reach = if width % 2 == 0 { half.saturating_sub(1) } else { half };
+    let reach = if width.is_multiple_of(2) { half.saturating_sub(1) } else { half };
     let block = 2 * reach + 1;
     let mut heads = [&vec![0.0; reach][..], input, &vec![0.0; reach + 1]].concat();
     let mut tails = heads.clone();
@@ -62,7 +62,7 @@ pub(crate) fn smooth(input: &[f64], width: usize, out: &mut [f64]) {
         for edge in [row.checked_sub(half), Some(row + half)]
             .into_iter()
             .flatten()
-            .filter(|&edge| width % 2 == 0 && edge < len)
+            .filter(|&edge| width.is_multiple_of(2) && edge < len)
         {
             (sum, weight) = (sum + 0.5 * input[edge], weight + 0.5);
         }

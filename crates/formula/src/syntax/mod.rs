@@ -15,6 +15,7 @@ pub const MAX_LENGTH: usize = 65_536;
 /// How deep brackets, calls, signs and powers may nest.
 pub const MAX_NESTING: usize = 64;
 
+const ROW_OPERATORS: [&str; 3] = ["leaky", "lag", "smooth"];
 const MANY: usize = usize::MAX;
 /// Each function's name, arguments and how many of them it takes.
 const FUNCTIONS: [(&str, &str, RangeInclusive<usize>); 20] = [
@@ -176,7 +177,28 @@ impl Formula {
 
     /// Whether the formula calls the function `name`.
     pub fn calls(&self, name: &str) -> bool {
-        let mut found = false;
+        !self.calls_of(&[name]).is_empty()
+    }
+
+    /// Whether the formula uses `leaky`, `lag` or `smooth`, which take the rows to be in order and
+    /// evenly spaced.
+    pub fn depends_on_row_order(&self) -> bool {
+        !self.calls_of(&ROW_OPERATORS).is_empty()
+    }
+
+    /// The columns that hold the observations, and so must be hidden on held-out rows. Of several on
+    /// the left side, those that the right side reads only in place are inputs, as `x` is in `y/x ~ x`.
+    pub(crate) fn observation_names(&self) -> Vec<&str> {
+        let (mut names, carried) =
+            (self.response_names(), self.reach(self.calls_of(&ROW_OPERATORS)));
+        if names.len() > 1 {
+            names.retain(|name| carried.contains(name));
+        }
+        names
+    }
+
+    fn calls_of(&self, names: &[&str]) -> Vec<&Expr> {
+        let mut calls = Vec::new();
         for expr in self
             .definitions
             .iter()
@@ -185,16 +207,13 @@ impl Formula {
             .chain([&self.prediction])
         {
             expr.walk(&mut |expr| {
-                found |= matches!(expr.kind, Kind::Call(called, _) if called == name)
+                calls.extend(
+                    matches!(expr.kind, Kind::Call(name, _) if names.contains(&name))
+                        .then_some(expr),
+                )
             });
         }
-        found
-    }
-
-    /// Whether the formula uses `leaky`, `lag` or `smooth`, which take the rows to be in order and
-    /// evenly spaced.
-    pub fn depends_on_row_order(&self) -> bool {
-        ["leaky", "lag", "smooth"].into_iter().any(|name| self.calls(name))
+        calls
     }
 
     fn open_names<'a>(&'a self, expr: &'a Expr) -> Vec<&'a str> {

@@ -13,6 +13,7 @@ pub(crate) struct Crew<'a> {
     pub problem: &'a Problem<'a>,
     pub judge: &'a Judge,
     monitor: &'a Monitor<'a>,
+    began: Instant,
     deadline: Option<Instant>,
     parallel: bool,
     /// Made on demand, so there are never more than threads.
@@ -27,7 +28,22 @@ impl<'a> Crew<'a> {
         deadline: Option<Instant>,
         parallel: bool,
     ) -> Self {
-        Self { problem, judge, monitor, deadline, parallel, idle: Mutex::default() }
+        Self {
+            problem,
+            judge,
+            monitor,
+            began: Instant::now(),
+            deadline,
+            parallel,
+            idle: Mutex::default(),
+        }
+    }
+
+    /// The share of the stage's time that has passed, or zero if it has no limit.
+    pub fn time_used(&self) -> f64 {
+        self.deadline.map_or(0.0, |deadline| {
+            self.began.elapsed().div_duration_f64(deadline - self.began).min(1.0)
+        })
     }
 
     /// Advances every running start, within `budget` evaluations in all. Returns what they spent,

@@ -65,9 +65,10 @@ impl Series<'_> {
                     .filter(|&row| held.get(row).is_some_and(|&h| h) == held_out)
                     .filter(usable),
             );
-            let observed: Vec<f64> = rows.iter().map(|&row| self.observed[row]).collect();
+            let mut observed = AlignedVec::zeroed(rows.len());
+            observed.iter_mut().zip(&rows).for_each(|(y, &row)| *y = self.observed[row]);
             let weights = weighted.then(|| rows.iter().map(|&row| weight(row)).collect());
-            (!rows.is_empty()).then(|| Data::new(rows, &observed, weights))
+            (!rows.is_empty()).then(|| Data::new(rows, observed, weights))
         };
         let train = part(false).ok_or(Error::NoRows)?;
         let holdout =
@@ -94,7 +95,7 @@ fn check(
 }
 
 impl Data {
-    pub fn new(rows: Vec<usize>, observed: &[f64], weights: Option<Vec<f64>>) -> Self {
+    pub fn new(rows: Vec<usize>, observed: AlignedVec, weights: Option<Vec<f64>>) -> Self {
         let runs =
             rows.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
         let weight = |row: usize| weights.as_ref().map_or(1.0, |weights| weights[row]);
@@ -107,7 +108,7 @@ impl Data {
         } else {
             1.0
         };
-        let mut scaled = AlignedVec::from(observed);
+        let mut scaled = AlignedVec::from(&observed[..]);
         let factors = (weights.is_some() || unit != 1.0).then(|| {
             let mut factors = AlignedVec::zeroed(observed.len());
             for (row, (factor, y)) in factors.iter_mut().zip(scaled.iter_mut()).enumerate() {
@@ -131,7 +132,7 @@ impl Data {
         Self {
             rows,
             runs,
-            observed: observed.into(),
+            observed,
             weights,
             factors,
             unit,

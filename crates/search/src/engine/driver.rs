@@ -3,18 +3,12 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-use metrics_core::Metric;
-use serde::{Deserialize, Serialize};
-
 use super::crew::Crew;
-use super::evaluator::Candidate;
+use super::standings::{agreeing, ranking, value};
 use super::start::{Rules, Start};
-use super::{Halt, Judge, Monitor, Problem, Progress, check_goal, probe};
+use super::{Checkpoint, Halt, Judge, Monitor, Problem, Progress, check_goal, probe};
 use crate::optimizer::Entry;
-use crate::{Agreement, Error, Goal, Plan, Stage, StageSummary, Stop, Structure, Term};
-
-/// Searches agree when their costs differ by less than this fraction.
-const AGREEMENT: f64 = 1e-5;
+use crate::{Agreement, Error, Goal, Plan, Stage, StageSummary, Stop, Structure};
 
 /// Limits on a whole search.
 #[derive(Clone, Debug, Default)]
@@ -22,32 +16,6 @@ pub(crate) struct Limits {
     pub evaluations: Option<u64>,
     pub time: Option<Duration>,
     pub target: Option<(Goal, f64)>,
-}
-
-/// A cancelled search's state, from which [`Search::resume`](crate::Search::resume) goes on.
-///
-/// It can be serialized, for the same version of this crate. The format must keep every bit of a
-/// number: `serde_json` needs its `float_roundtrip` feature.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Checkpoint {
-    fingerprint: u64,
-    stage: usize,
-    /// The points that the stage before handed over, best first.
-    entrants: Vec<Vec<f64>>,
-    /// The first entrant's value, and whether it met the search's target.
-    value: f64,
-    reached_target: bool,
-    starts: Vec<Start>,
-    rounds: u64,
-    evaluations: u64,
-    /// The count of evaluations when this stage began.
-    earlier: u64,
-    history: Vec<(u64, f64)>,
-    summaries: Vec<StageSummary>,
-    agreement: Option<Agreement>,
-    /// The terms and remainder that a probe found, once it has run.
-    probed: Option<(Vec<Term>, Vec<usize>)>,
-    failure: Option<String>,
 }
 
 /// Where a plan ended.
@@ -61,8 +29,8 @@ pub(crate) struct Outcome {
     pub agreement: Option<Agreement>,
     pub checkpoint: Option<Checkpoint>,
     pub probed: Option<Structure>,
-    /// Whether the search was cut short in a stage that ignores the prediction's scale.
-    pub unscaled: bool,
+    /// The stage that the point comes from, if its goal ignores the prediction's scale.
+    pub unscaled: Option<Stage>,
 }
 
 pub(crate) struct Driver<'a> {
@@ -84,19 +52,23 @@ impl Driver<'_> {
         if state.fingerprint != fingerprint {
             return Err(Error::Checkpoint);
         }
-        let (mut checkpoint, mut unscaled) = (None, false);
+        let mut checkpoint = None;
         while let Some(stage) = self.plan.stages.get(state.stage) {
             let settled = state.agreement.is_some_and(|agreement| agreement.is_enough());
             let ends_search =
                 !(stage.fallback && settled) && self.stage(stage, &mut state, &mut checkpoint)?;
             state.stage += 1;
             if ends_search {
-                unscaled = stage.goal.ignores_scale()
-                    && self.plan.stages.last().is_some_and(|last| !last.goal.ignores_scale());
                 break;
             }
         }
         let probed = state.structure();
+        let unscaled = self
+            .plan
+            .stages
+            .get(state.scored_in)
+            .filter(|stage| stage.goal.ignores_scale())
+            .cloned();
         let Checkpoint {
             entrants,
             value,
@@ -209,7 +181,7 @@ impl Driver<'_> {
                 Err((index, Halt::SearchTarget)) => break (Stop::Target, Some(index)),
             }
         };
-        self.hand_over(stage, whole, state, stop, winner, began);
+        state.hand_over(stage, whole, stop, winner, began);
         Ok(stop == Stop::Cancelled || winner.is_some() || state.entrants.is_empty())
     }
 
@@ -260,12 +232,13 @@ impl Driver<'_> {
                 }
                 let spent =
                     stage.give_up.is_some_and(|limit| state.evaluations - state.earlier >= limit);
-                if (spent && finished > 0) || finished == available {
+                let barren = agreed == 0 && finished >= needed && state.history.is_empty();
+                if (spent && finished > 0) || barren || finished == available {
                     return Ok(Stop::Disagreed);
                 }
                 // The first search runs alone, since it may be the only one that the budget allows.
                 width = (1 + finished)
-                    .min((needed - agreed).max(2))
+                    .min((needed - agreed).max(1 + usize::from(finished > agreed)))
                     .min(1 + (left / (4 * rules.quota)) as usize);
             } else if finished == available {
                 return Ok(ranking(&state.starts)
@@ -299,111 +272,23 @@ impl Driver<'_> {
                 *checkpoint = None;
             }
             halt.map_or(Ok(()), Err)?;
-            if stage.race && state.rounds >= 4 && state.rounds.is_power_of_two() {
-                let halved = stage.starts >> (state.rounds.ilog2() - 1);
-                for index in ranking(&state.starts)
-                    .into_iter()
-                    .skip(halved.max(next.map_or(1, |next| next.starts)))
+            if stage.race {
+                // The field halves as the work per start doubles, or sooner if the budget is short.
+                let keep = next.map_or(1, |next| next.starts);
+                let heats = f64::from((stage.starts / keep).max(1).ilog2() + 2);
+                let used =
+                    (state.evaluations - state.earlier) as f64 / (budget - state.earlier) as f64;
+                let halvings = state
+                    .rounds
+                    .ilog2()
+                    .saturating_sub(1)
+                    .max((used.max(crew.time_used()) * heats) as u32);
+                for index in
+                    ranking(&state.starts).into_iter().skip((stage.starts >> halvings).max(keep))
                 {
                     state.starts[index].stop.get_or_insert(Stop::Outrun);
                 }
             }
         }
-    }
-
-    /// Sums the stage up, and lines its starts up for the next.
-    fn hand_over(
-        &self,
-        stage: &Stage,
-        problem: &Problem,
-        state: &mut Checkpoint,
-        stop: Stop,
-        winner: Option<usize>,
-        began: Instant,
-    ) {
-        let starts = std::mem::take(&mut state.starts);
-        let mut order = ranking(&starts);
-        if let Some(needed) = stage.agree {
-            let agreed: Vec<usize> = agreeing(problem, stage, &starts).collect();
-            let searches = starts.iter().filter(|start| start.stop.is_some()).count();
-            state.agreement = Some(Agreement { agreed: agreed.len(), searches, needed });
-            // Equal fits go on once, and the earliest stands for them: it may be the user's own start.
-            order.retain(|index| !agreed.contains(index));
-            order.splice(0..0, agreed.first().copied());
-        }
-        let points = |pick: fn(&Start) -> Option<&Candidate>, order: &[usize]| -> Vec<Vec<f64>> {
-            order.iter().filter_map(|&index| Some(pick(&starts[index])?.values.clone())).collect()
-        };
-        let entrants = match winner {
-            Some(index) => points(|start| start.record.best.as_ref(), &[index]),
-            None => points(|start| start.record.handover(), &order),
-        };
-        if let Some(best) =
-            winner.or(order.first().copied()).and_then(|index| starts[index].record.best.as_ref())
-        {
-            (state.entrants, state.value, state.reached_target) =
-                (entrants, value(problem, stage, best.cost), winner.is_some());
-        }
-        state.failure = starts.iter().find_map(|start| start.record.failure.clone());
-        state.summaries.push(StageSummary {
-            objective: stage.goal.to_string(),
-            optimizer: stage.optimizer,
-            starts: starts.len(),
-            evaluations: state.evaluations - state.earlier,
-            seconds: began.elapsed().as_secs_f64(),
-            best: state.history.last().map(|&(_, best)| best),
-            stop,
-            history: std::mem::take(&mut state.history),
-        });
-        (state.earlier, state.rounds) = (state.evaluations, 0);
-    }
-}
-
-impl Checkpoint {
-    fn structure(&self) -> Option<Structure> {
-        let (terms, remainder) = self.probed.clone().filter(|(terms, _)| !terms.is_empty())?;
-        Some(Structure { terms, remainder: Some(remainder), ..Structure::default() })
-    }
-}
-
-/// The starts by the cost of what they would hand over. Ties go to the lower index.
-fn ranking(starts: &[Start]) -> Vec<usize> {
-    let cost =
-        |index: usize| starts[index].record.handover().map_or(f64::INFINITY, |best| best.cost);
-    let mut order: Vec<usize> = (0..starts.len()).collect();
-    order.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
-    order
-}
-
-/// The finished starts that match the best cost of any start.
-fn agreeing(problem: &Problem, stage: &Stage, starts: &[Start]) -> impl Iterator<Item = usize> {
-    let cost = |start: &Start| start.record.best.as_ref().map_or(f64::NAN, |best| best.cost);
-    let best = starts.iter().map(cost).fold(f64::INFINITY, f64::min);
-    let slack = if stage.optimizer.needs_residuals() {
-        problem.data().rmse(problem.data().noise_floor())
-    } else {
-        1e-10
-            * starts
-                .iter()
-                .filter_map(|start| Some(start.first? - best))
-                .fold(f64::INFINITY, f64::min)
-    };
-    (0..starts.len()).filter(move |&index| {
-        starts[index].stop.is_some()
-            && cost(&starts[index]) <= best + AGREEMENT * best.abs() + slack
-    })
-}
-
-/// A recorded cost as the value of the stage's goal.
-fn value(problem: &Problem, stage: &Stage, cost: f64) -> f64 {
-    if !stage.optimizer.needs_residuals() {
-        return stage.goal.sign() * cost;
-    }
-    let relative = cost / problem.data().rmse(problem.data().variation);
-    match stage.goal.metric() {
-        Some(Metric::Mse) => (cost * cost).min(f64::MAX),
-        Some(Metric::Nrmse) => relative,
-        Some(Metric::Nse) => 1.0 - relative * relative,
-        _ => cost,
     }
 }

@@ -113,19 +113,23 @@ pub(crate) struct Evaluator<'e, 'a> {
 }
 
 impl Evaluator<'_, '_> {
+    /// Whether another evaluation may run.
+    pub fn check(&self) -> Result<(), Halt> {
+        if self.record.evaluations >= self.allowance {
+            Err(Halt::Evaluations)
+        } else if !self.grace && self.monitor.is_cancelled() {
+            Err(Halt::Cancelled)
+        } else if !self.grace && self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            Err(Halt::Time)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Pays for one evaluation: one prediction, or one set of exact derivatives.
     pub fn charge(&mut self) -> Result<(), Halt> {
-        if self.record.evaluations >= self.allowance {
-            return Err(Halt::Evaluations);
-        }
-        if !std::mem::take(&mut self.grace) {
-            if self.monitor.is_cancelled() {
-                return Err(Halt::Cancelled);
-            }
-            if self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
-                return Err(Halt::Time);
-            }
-        }
+        self.check()?;
+        self.grace = false;
         self.record.evaluations += 1;
         self.monitor.tick();
         Ok(())

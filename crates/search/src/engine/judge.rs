@@ -85,7 +85,7 @@ impl Judge {
                 let target = problem.data().target(rows.clone(), problem.backend)?;
                 self.passes.push(Pass { rows, target, needs: MetricSet::EMPTY, parts: Vec::new() });
             }
-            self.passes[at].needs = self.passes[at].needs | objective.needs();
+            self.passes[at].needs |= objective.needs();
             self.passes[at].parts.push((slot, part.weight, objective));
         }
         Ok(())

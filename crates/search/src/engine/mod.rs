@@ -1,5 +1,6 @@
 //! The one driver that runs every plan, and what it hands to optimizers.
 
+mod checkpoint;
 mod crew;
 mod data;
 mod driver;
@@ -11,11 +12,12 @@ mod probe;
 mod problem;
 mod sampling;
 mod space;
+mod standings;
 mod start;
 
+pub use checkpoint::Checkpoint;
 pub(crate) use data::Data;
 pub use data::Series;
-pub use driver::Checkpoint;
 pub(crate) use driver::{Driver, Limits, Outcome};
 pub(crate) use evaluator::{Evaluator, Halt, Record, Worker};
 pub(crate) use judge::Judge;

@@ -1,11 +1,12 @@
 //! Finds a black box's linear terms from a few evaluations, so that they can be solved exactly.
 
+use std::f64::consts::TAU;
 use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 
 use super::{Evaluator, Halt, Judge, Monitor, Problem, Record, Stream, Worker};
-use crate::{Scale, Term};
+use crate::{Coefficient, Scale, Term};
 
 /// Changes that differ by less than this fraction are the same change.
 const TOLERANCE: f64 = 1e-8;
@@ -27,7 +28,7 @@ pub(crate) fn probe(
         problem.space.ranges[index].scale == Scale::Linear
             && problem.space.ranges[index].contains(0.0)
     });
-    if candidates.is_empty() || budget < 3 * problem.space.free.len() as u64 + 4 {
+    if candidates.is_empty() || budget < 4 * problem.space.free.len() as u64 + 4 {
         return (None, 0);
     }
     let (mut worker, mut record, judge) = (Worker::new(problem), Record::default(), Judge::idle());
@@ -88,7 +89,8 @@ fn find_terms(
                 .is_some_and(|r| (r - expected).abs() < 1e-6)
             {
                 (moved[index], at_moved) = (second, at_second);
-                linear.push(index);
+                let per_unit = base[index] / (value - base[index]);
+                linear.push((index, Vec::from_iter(change.iter().map(|change| change * per_unit))));
                 continue;
             }
         }
@@ -99,7 +101,7 @@ fn find_terms(
     }
 
     // A parameter of one term's shape has an effect that grew as that term's coefficient did.
-    let mut terms: Vec<Term> = linear.iter().map(|&index| Term::linear(index, [])).collect();
+    let mut terms: Vec<Term> = linear.iter().map(|&(index, _)| Term::linear(index, [])).collect();
     let mut remainder = Vec::new();
     for (index, value, change) in others {
         let growth = ratio(
@@ -108,10 +110,34 @@ fn find_terms(
             &at_base,
         );
         let grew_by = |factor: f64| growth.is_some_and(|growth| (growth - factor).abs() < 1e-6);
-        if let Some(term) =
-            terms.iter_mut().find(|term| grew_by(moved[term.size()] / base[term.size()]))
+        if let Some(at) =
+            terms.iter().position(|term| grew_by(moved[term.size()] / base[term.size()]))
         {
-            term.shape.push(index);
+            // It is the term's phase if a shift mixes the term with one other shape, as it does a sine.
+            let (range, size, term) = (&space.ranges[index], terms[at].size(), &linear[at].1);
+            let turn = if range.scale == Scale::Periodic { range.width() } else { TAU };
+            let may_turn =
+                matches!(range.scale, Scale::Linear | Scale::Periodic) && range.width() >= turn;
+            if may_turn
+                && terms[at].phase().is_none()
+                && space.ranges[size].hi >= -space.ranges[size].lo
+            {
+                let quarter = if range.contains(base[index] + 0.25 * turn) { 0.25 } else { -0.25 };
+                let at_quarter =
+                    predict(&base, Some((index, range.confine(base[index] + quarter * turn))))?;
+                let (sin, cos) = ((value - base[index]) * TAU / turn).sin_cos();
+                let mixed = (0..term.len()).map(|row| {
+                    let other = 4.0 * quarter * (at_quarter[row] - at_base[row] + term[row]);
+                    (cos - 1.0) * term[row] + sin * other
+                });
+                if ratio(&Vec::from_iter(mixed), &change, &at_base)
+                    .is_some_and(|r| (r - 1.0).abs() < 1e-6)
+                {
+                    terms[at].coefficient = Coefficient::Sinusoid { amplitude: size, phase: index };
+                    continue;
+                }
+            }
+            terms[at].shape.push(index);
             continue;
         }
         remainder.push(index);

@@ -145,15 +145,11 @@ impl<'a> Problem<'a> {
         }
         let (packed, weights) = importance_sample(data, size);
         let rows: Vec<usize> = packed.iter().map(|&at| data.rows[at]).collect();
-        let observed: Vec<f64> = packed.iter().map(|&at| data.observed[at]).collect();
+        let observed = packed.iter().map(|&at| data.observed[at]).collect();
         Some(Problem {
             model: ModelRef::Restricted(source.restrict(&rows)?),
             outputs: rows.len(),
-            data: Some(Arc::new(Data::new(
-                Vec::from_iter(0..rows.len()),
-                &observed,
-                Some(weights),
-            ))),
+            data: Some(Arc::new(Data::new(Vec::from_iter(0..rows.len()), observed, Some(weights)))),
             structure: self.structure.clone(),
             probed: false,
             space: self.space.clone(),

@@ -35,7 +35,9 @@ impl Sampling {
             *gaps.select_nth_unstable_by(middle, f64::total_cmp).1
         };
         // Without a lattice nothing is aliased, and the true period may be shorter than any gap.
-        let reach = (40.0 * points).min(4096.0).max((2.0 * span / median).min(8.0 * points)) / span;
+        // But among many rates, one would fit a handful of points by chance.
+        let reach =
+            (0.5 * points * points).min(4096.0).max((2.0 * span / median).min(8.0 * points)) / span;
         let least = gaps.iter().copied().fold(median, f64::min);
         // Calendar months and rounded decimal years stray a little from their lattice. A finer
         // lattice than the typical gap must be exact, or any axis would have one.

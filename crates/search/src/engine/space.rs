@@ -82,7 +82,13 @@ impl Space {
         let mut ranges: Vec<Range> = parameters.iter().map(range).collect();
         for (amplitude, phase) in structure.sinusoids() {
             ranges[amplitude].phase = Some(phase);
-            ranges[phase].amplitude = Some(amplitude);
+            let range = &mut ranges[phase];
+            range.amplitude = Some(amplitude);
+            if range.scale != Scale::Periodic {
+                // A probe found this phase, in radians, and its bounds hold at least a turn.
+                range.lo = (-0.5 * TAU).min(range.hi - TAU).max(range.lo);
+                (range.hi, range.scale) = ((range.lo + TAU).min(range.hi), Scale::Periodic);
+            }
         }
         // A plain sinusoid above the Nyquist rate has an alias below it, so no search need go there.
         let unknown = vec![f64::NAN; if samplings.is_empty() { 0 } else { parameters.len() }];

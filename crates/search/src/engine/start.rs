@@ -91,6 +91,8 @@ impl Start {
         evaluator: &mut Evaluator,
         solver: &mut Solver,
     ) -> Result<Option<Stop>, Halt> {
+        // Setting a start up takes time too, which thousands of them would spend after a halt.
+        evaluator.check()?;
         let until = evaluator.record.evaluations + rules.quota;
         while evaluator.record.evaluations < until {
             let state = match &mut self.state {

@@ -1,17 +1,28 @@
 //! Turns a search's best point into a fit: its canonical form, scores, errors and warnings.
 
+use std::time::Instant;
+
 use metrics_core::{Metric, MetricSet};
 
 use super::canonical::canonicalize;
+use super::imitate::restore_scale;
 use super::{Account, Estimate, Fit, Holdout, Warning, uncertainty};
 use crate::engine::{Data, Evaluator, Judge, Monitor, Outcome, Problem, Record, Worker};
-use crate::optimizer::Solver;
+
 use crate::{Error, Scale, Stop};
+
+/// How far the work after a search may go.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    /// Evaluations in all, the search's included.
+    pub evaluations: u64,
+    pub deadline: Option<Instant>,
+}
 
 /// Runs `work` outside any stage, counting its evaluations into `account` up to `budget`.
 fn metered<R>(
     problem: &Problem,
-    budget: u64,
+    budget: Budget,
     account: &mut Account,
     work: impl FnOnce(&mut Evaluator) -> R,
 ) -> R {
@@ -24,26 +35,27 @@ fn metered<R>(
         monitor: &monitor,
         worker: &mut worker,
         record: &mut record,
-        allowance: budget,
-        deadline: None,
+        allowance: budget.evaluations,
+        deadline: budget.deadline,
         grace: false,
     });
     account.evaluations = record.evaluations;
     result
 }
 
-/// Restores the scale of a search that was cut short without one, and picks the canonical form.
-/// Whatever the budget does not cover is left undone.
-pub(crate) fn tidy(problem: &Problem, outcome: &mut Outcome, budget: u64, account: &mut Account) {
-    if outcome.unscaled && !problem.structure.terms.is_empty() {
-        let (mut values, all) = (outcome.values.clone(), vec![true; problem.structure.terms.len()]);
-        let squares = metered(problem, budget, account, |evaluator| {
-            Solver::default().project(evaluator, &mut values, &all, false)
-        });
-        if squares.is_ok_and(f64::is_finite) {
-            (outcome.values, outcome.unscaled) = (values, false);
-        }
-    }
+/// Restores the scale of a point whose goal ignored it, and picks the canonical form. Whatever the
+/// budget does not cover is left undone.
+pub(crate) fn tidy(
+    problem: &Problem,
+    outcome: &mut Outcome,
+    budget: Budget,
+    account: &mut Account,
+) {
+    let Outcome { unscaled, values, .. } = outcome;
+    unscaled.take_if(|stage| {
+        metered(problem, budget, account, |evaluator| restore_scale(evaluator, stage, values))
+            == Ok(true)
+    });
     let _ = metered(problem.shortest(), budget, account, |evaluator| {
         canonicalize(evaluator, &mut outcome.values)
     });
@@ -56,7 +68,7 @@ pub(crate) fn assess(
     holdout: Option<&Data>,
     known_errors: bool,
     values: &[f64],
-    budget: u64,
+    budget: Budget,
     mut account: Account,
 ) -> Result<Fit, Error> {
     let (data, parameters) = (problem.data(), problem.model.parameters());

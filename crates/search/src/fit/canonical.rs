@@ -4,9 +4,8 @@
 //! Nothing here reads the model's algebra. A change of shape is proposed, the coefficients are
 //! solved for the original prediction, and the change stands if they reproduce it.
 
-use std::sync::Arc;
-
-use crate::engine::{Data, Evaluator, Halt, Problem, Worker};
+use super::imitate::imitating;
+use crate::engine::{Evaluator, Halt};
 use crate::optimizer::{Solver, groups};
 use crate::{Parameter, Scale};
 
@@ -17,6 +16,7 @@ struct Forms<'f, 'e, 'a> {
     evaluator: &'f mut Evaluator<'e, 'a>,
     solver: Solver,
     values: &'f mut Vec<f64>,
+    /// The RMS change of prediction that counts as none.
     tolerance: f64,
 }
 
@@ -39,32 +39,16 @@ pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Resu
     let mut predicted = vec![0.0; problem.rows()];
     outer.charge()?;
     outer.predict(values, &mut predicted);
-    let own = Data::new(data.rows.clone(), &predicted, data.weights.clone());
-    let misfit: f64 = own
-        .scaled
-        .iter()
-        .zip(data.scaled.iter())
-        .map(|(x, y)| (x - y * own.unit / data.unit).powi(2))
-        .sum();
-    let tolerance = SAME * misfit + 1e-26 * own.squares;
-    let problem = Problem { probed: false, ..problem.with_data(Some(Arc::new(own))) };
-    let mut worker = Worker::new(&problem);
-    let Evaluator { judge, monitor, allowance, deadline, .. } = *outer;
-    let mut evaluator = Evaluator {
-        problem: &problem,
-        judge,
-        monitor,
-        worker: &mut worker,
-        record: outer.record,
-        allowance,
-        deadline,
-        grace: false,
-    };
-    let mut forms =
-        Forms { evaluator: &mut evaluator, solver: Solver::default(), values, tolerance };
-    forms.fold_aliases()?;
-    groups.iter().try_for_each(|group| forms.make_positive(group))?;
-    forms.order_terms(&groups)
+    let mut weighed = predicted.clone();
+    outer.weigh(&mut weighed);
+    let misfit: f64 = weighed.iter().zip(data.scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum();
+    let tolerance = data.rmse(SAME * misfit + 1e-26 * data.squares);
+    imitating(outer, &predicted, |evaluator| {
+        let mut forms = Forms { evaluator, solver: Solver::default(), values, tolerance };
+        forms.fold_aliases()?;
+        groups.iter().try_for_each(|group| forms.make_positive(group))?;
+        forms.order_terms(&groups)
+    })
 }
 
 impl Forms<'_, '_, '_> {
@@ -92,7 +76,7 @@ impl Forms<'_, '_, '_> {
             &vec![true; problem.structure.terms.len()],
             false,
         )?;
-        let same = squares <= self.tolerance && better(&trial);
+        let same = problem.data().rmse(squares) <= self.tolerance && better(&trial);
         if same {
             *self.values = trial;
         }
@@ -200,7 +184,8 @@ impl Forms<'_, '_, '_> {
                     && distance(other, self.values) < distance(here, self.values)
             });
             rivals.sort_by(|a, b| distance(a, self.values).total_cmp(&distance(b, self.values)));
-            for other in rivals {
+            // Groups of one size are seldom of more than a few forms.
+            for other in rivals.into_iter().take(4) {
                 if self.attempt(
                     |trial| here.iter().zip(other).for_each(|(&a, &b)| trial.swap(a, b)),
                     |_| true,

@@ -3,12 +3,13 @@
 mod account;
 mod assess;
 mod canonical;
+mod imitate;
 mod serial;
 mod uncertainty;
 mod warning;
 
 pub use account::{Account, Agreement, StageSummary};
-pub(crate) use assess::{assess, tidy};
+pub(crate) use assess::{Budget, assess, tidy};
 use metrics_core::Scores;
 pub use warning::Warning;
 

@@ -74,12 +74,14 @@ impl Timeline {
         // Residuals lack the noise along the model's columns, and so look less correlated than it is.
         let columns = Vec::from_iter(orthonormal().into_iter().map(|column| self.spread(&column)));
         let shapes = Vec::from_iter(columns.iter().map(|column| self.lag_products(column, order)));
-        let rounds = if residual.len() > 2000 * columns.len() { 0 } else { CORRECTIONS };
-        for _ in 0..rounds {
-            let absorbed = Vec::from_iter(columns.iter().map(|column| {
-                let filtered = noise.filter(column);
-                self.backend.dot(&filtered, &filtered).min(products[0])
-            }));
+        let mut filtered = noise.filter(&columns, self.backend);
+        for _ in 0..CORRECTIONS {
+            let absorbed = Vec::from_iter(
+                filtered.iter().map(|weights| self.backend.dot(weights, weights).min(products[0])),
+            );
+            if observed[0] + absorbed.iter().sum::<f64>() / rows < 1.02 * noise.variance {
+                break;
+            }
             let restored = |lag: usize| {
                 observed[lag]
                     + absorbed
@@ -90,8 +92,8 @@ impl Timeline {
                         / divisor(lag)
             };
             noise = levinson(&Vec::from_iter((0..=order).map(restored))).pop()?;
+            filtered = noise.filter(&columns, self.backend);
         }
-        let filtered = Vec::from_iter(columns.into_iter().map(|column| noise.filter(&column)));
         let mut covariance = DMatrix::zeros(filtered.len(), filtered.len());
         self.backend
             .gram(&Vec::from_iter(filtered.iter().map(Vec::as_slice)), covariance.as_mut_slice());
@@ -100,28 +102,44 @@ impl Timeline {
 }
 
 impl Noise {
-    /// The weight of each innovation in the column's dot product with the noise, those before the
-    /// first row included.
-    fn filter(&self, column: &[f64]) -> Vec<f64> {
-        let (order, before) = (self.coefficients.len(), column.len().min(2000));
-        let mut weights = vec![0.0; order];
-        weights.reserve(column.len() + before);
-        for value in column.iter().rev().chain(std::iter::repeat_n(&0.0, before)) {
-            let carried: f64 = self
-                .coefficients
-                .iter()
-                .rev()
-                .zip(&weights[weights.len() - order..])
-                .map(|(a, w)| a * w)
-                .sum();
-            // Subnormal numbers would slow the fading tail a hundredfold.
-            weights.push(
-                Some(value * self.innovation.sqrt() + carried)
-                    .filter(|weight| weight.abs() > 1e-200)
-                    .unwrap_or(0.0),
+    /// For each column, the weight of each innovation in its dot product with the noise, those
+    /// before the first row included.
+    fn filter(&self, columns: &[Vec<f64>], backend: Backend) -> Vec<Vec<f64>> {
+        // Columns go side by side, because each row of one must wait for the row before.
+        const LANES: usize = 8;
+        let (order, rows, size) =
+            (self.coefficients.len(), columns.first().map_or(0, Vec::len), self.innovation.sqrt());
+        let mut weights = vec![[0.0; LANES]; order + rows + rows.min(2000)];
+        let mut filtered = Vec::new();
+        for group in columns.chunks(LANES) {
+            weights.fill([0.0; LANES]);
+            for (lane, column) in group.iter().enumerate() {
+                weights[order..]
+                    .iter_mut()
+                    .zip(column.iter().rev())
+                    .for_each(|(weights, value)| weights[lane] = size * value);
+            }
+            backend.vectorize(
+                #[inline(always)]
+                || {
+                    for row in order..weights.len() {
+                        let mut sums = weights[row];
+                        for (coefficient, earlier) in
+                            self.coefficients.iter().rev().zip(&weights[row - order..row])
+                        {
+                            (0..LANES).for_each(|lane| sums[lane] += coefficient * earlier[lane]);
+                        }
+                        // Subnormal numbers would slow the fading tail a hundredfold.
+                        weights[row] = sums.map(|sum| if sum.abs() > 1e-150 { sum } else { 0.0 });
+                    }
+                },
+            );
+            filtered.extend(
+                (0..group.len())
+                    .map(|lane| Vec::from_iter(weights.iter().map(|weights| weights[lane]))),
             );
         }
-        weights
+        filtered
     }
 }
 

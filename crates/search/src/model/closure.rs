@@ -1,3 +1,5 @@
+use std::sync::{Mutex, PoisonError};
+
 use super::{Instance, Model, ModelError, Parameter, Structure};
 
 /// What a model's closure may return: nothing, or a `Result` with no value.
@@ -18,13 +20,13 @@ impl<E: Into<ModelError>> Outcome for Result<(), E> {
     }
 }
 
-type Predict<'a> = Box<dyn FnMut(&[f64], &mut [f64]) -> Result<(), ModelError> + Send + 'a>;
+type Predict<'a> = dyn Fn(&[f64], &mut [f64]) -> Result<(), ModelError> + Sync + 'a;
 type Derivative<'a> = dyn Fn(&[f64], usize, &mut [f64]) + Sync + 'a;
 
 /// A [`Model`] made of closures, by [`from_fn`] or [`from_simulator`].
 pub struct FnModel<'a> {
     parameters: Vec<Parameter>,
-    factory: Box<dyn Fn() -> Predict<'a> + Sync + 'a>,
+    predict: Box<Predict<'a>>,
     derivative: Option<Box<Derivative<'a>>>,
     structure: Option<Structure>,
 }
@@ -44,26 +46,34 @@ pub struct FnModel<'a> {
 /// ```
 pub fn from_fn<'a, R: Outcome>(
     parameters: impl IntoIterator<Item = Parameter>,
-    predict: impl Fn(&[f64], &mut [f64]) -> R + Send + Sync + 'a,
+    predict: impl Fn(&[f64], &mut [f64]) -> R + Sync + 'a,
 ) -> FnModel<'a> {
-    let predict = std::sync::Arc::new(predict);
-    from_simulator(parameters, move || predict.clone(), |predict, values, out| predict(values, out))
+    let predict =
+        Box::new(move |values: &[f64], out: &mut [f64]| predict(values, out).into_result());
+    FnModel {
+        parameters: parameters.into_iter().collect(),
+        predict,
+        derivative: None,
+        structure: None,
+    }
 }
 
-/// A model with mutable state. Each thread gets its own state from `make`, and passes it to `run`.
-/// What `run` writes must not depend on earlier runs.
+/// A model with mutable state. `make` is called at most once per thread, and `run` has a state to
+/// itself. What `run` writes must not depend on earlier runs.
 pub fn from_simulator<'a, S: Send + 'a, R: Outcome>(
     parameters: impl IntoIterator<Item = Parameter>,
     make: impl Fn() -> S + Sync + 'a,
-    run: impl Fn(&mut S, &[f64], &mut [f64]) -> R + Send + Sync + 'a,
+    run: impl Fn(&mut S, &[f64], &mut [f64]) -> R + Sync + 'a,
 ) -> FnModel<'a> {
-    let run = std::sync::Arc::new(run);
-    let factory = move || -> Predict<'a> {
-        let (mut state, run) = (make(), run.clone());
-        Box::new(move |values, out| run(&mut state, values, out).into_result())
-    };
-    let parameters = parameters.into_iter().collect();
-    FnModel { parameters, factory: Box::new(factory), derivative: None, structure: None }
+    let idle = Mutex::new(Vec::new());
+    from_fn(parameters, move |values, out| {
+        let lock = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let state = lock().pop();
+        let mut state = state.unwrap_or_else(&make);
+        let outcome = run(&mut state, values, out);
+        lock().push(state);
+        outcome
+    })
 }
 
 impl<'a> FnModel<'a> {
@@ -88,7 +98,7 @@ impl Model for FnModel<'_> {
     }
 
     fn instance(&self) -> Box<dyn Instance + '_> {
-        Box::new(FnInstance { predict: (self.factory)(), derivative: self.derivative.as_deref() })
+        Box::new(FnInstance { predict: &*self.predict, derivative: self.derivative.as_deref() })
     }
 
     fn has_derivatives(&self) -> bool {
@@ -101,7 +111,7 @@ impl Model for FnModel<'_> {
 }
 
 struct FnInstance<'a> {
-    predict: Predict<'a>,
+    predict: &'a Predict<'a>,
     derivative: Option<&'a Derivative<'a>>,
 }
 
@@ -127,7 +137,7 @@ pub struct CostModel<'a>(pub(crate) FnModel<'a>);
 /// A function of the parameters alone, with no series. NaN marks a candidate as unusable.
 pub fn from_cost<'a>(
     parameters: impl IntoIterator<Item = Parameter>,
-    cost: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
+    cost: impl Fn(&[f64]) -> f64 + Sync + 'a,
 ) -> CostModel<'a> {
     CostModel(from_fn(parameters, move |values, out| out[0] = cost(values)))
 }

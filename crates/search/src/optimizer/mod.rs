@@ -5,6 +5,7 @@ mod cma;
 mod descent;
 mod explore;
 mod least_squares;
+mod local;
 
 use std::fmt;
 use std::str::FromStr;
@@ -83,7 +84,7 @@ impl State {
             Self::Descent(descent) => descent.step(evaluator, stream),
             Self::Cma(cma) => cma.step(evaluator, stream),
             Self::Local(entry) => {
-                explore::polish(entry, evaluator, solver, stream).map(|()| Flow::Converged)
+                local::polish(entry, evaluator, solver, stream).map(|()| Flow::Converged)
             }
             Self::Explore(explore) => explore.step(evaluator, solver, stream),
         }

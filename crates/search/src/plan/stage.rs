@@ -79,7 +79,7 @@ impl Stage {
     }
 
     /// Drops the worse half of the starts each time the work per start doubles, down to the
-    /// number that the next stage takes.
+    /// number that the next stage takes. Under a tight budget it drops them sooner.
     pub fn race(self) -> Self {
         Self { race: true, ..self }
     }

@@ -3,18 +3,30 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::scan::{Peak, peaks};
+use super::scan::{Grid, Peak};
 use super::{Point, Task};
 use crate::engine::{Halt, decades, is_plain};
+
+/// Grid cells that one redraw may spend on scans that match an envelope, and that match a chirp.
+/// The residual's plain peaks nearly always serve for the first, and never for the second.
+const SCAN_CELLS: [usize; 2] = [40_000, 1_500_000];
 
 /// What to redraw, and how hard to try.
 pub(super) struct Redraw<'a> {
     pub which: &'a [usize],
     pub enabled: &'a [bool],
     pub draws: usize,
+    /// A parameter whose draws are spread evenly over its bounds.
+    pub swept: Option<usize>,
     pub keep: usize,
-    /// Whether the parameters hold a fitted shape, which there is no need to find again.
-    pub replacing: bool,
+    /// The sum of squares to beat. It is infinite if the terms have no fitted shape yet.
+    pub rival: f64,
+}
+
+impl Redraw<'_> {
+    fn replacing(&self) -> bool {
+        self.rival.is_finite()
+    }
 }
 
 impl Task<'_, '_, '_> {
@@ -31,58 +43,122 @@ impl Task<'_, '_, '_> {
         if let ([at], [index]) = (&scannable[..], redraw.which)
             && is_plain(&problem.structure, *index)
         {
-            // Other searches should not all take the same path, so near ties fall at random.
-            let (present, cell) =
-                (frequencies[*at].rate(values).abs(), problem.samplings[*at].span.recip());
-            let mut found = peaks(problem, *at, values, &residual, None, 6);
-            found.retain(|peak| !redraw.replacing || (peak.rate - present).abs() > 0.5 * cell);
-            found
-                .iter_mut()
-                .for_each(|peak| peak.height *= 1.0 - self.daring * self.stream.random::<f64>());
-            found.sort_by(|a, b| b.height.total_cmp(&a.height));
-            // The peaks' heights mislead on uneven sampling, and within a cycle or two of zero.
-            let doubtful = problem.samplings[*at].step.is_none() || problem.rows() < 200;
-            let height = found.first().map_or(0.0, |peak| peak.height);
-            for peak in found
-                .iter()
-                .filter(|peak| doubtful || peak.height >= 0.95 * height || peak.rate < 2.0 * cell)
-            {
-                if problem.tune(*at, peak.rate, &mut trial) {
-                    self.rank(&mut trial, redraw, &mut best, 1)?;
-                }
-            }
-            if !best.is_empty() || redraw.replacing {
+            self.scan_plain(*at, &residual, redraw, &mut trial, &mut best)?;
+            // A rival that gives back little of what the old sinusoid explained is not worth a descent.
+            let without = problem.backend.dot(&residual, &residual);
+            best.retain(|point| {
+                !redraw.replacing() || without - point.squares > 0.3 * (without - redraw.rival)
+            });
+            if !best.is_empty() || redraw.replacing() {
                 return Ok(best);
             }
         }
 
-        let spectra = Vec::from_iter(
-            scannable.iter().map(|&at| peaks(problem, at, values, &residual, None, 8)),
+        // A scan can find one rate of a sinusoid for any guess at the rest, and is quickest on a lattice.
+        let mut modulated = Vec::from_iter(
+            scannable.iter().filter_map(|&at| Some((at, self.modulated_term(at, redraw)?))),
         );
+        if modulated.iter().any(|&(at, _)| problem.samplings[at].step.is_some()) {
+            modulated.retain(|&(at, _)| problem.samplings[at].step.is_some());
+        }
+        let scans = modulated.first().map_or(0, |&(at, _)| {
+            let chirps = frequencies
+                .iter()
+                .filter(|f| problem.structure.terms[modulated[0].1].shape.contains(&f.parameter))
+                .count()
+                > 1;
+            (SCAN_CELLS[usize::from(chirps)] / Grid::new(problem, at, values).len).max(2)
+        });
+        let stride = redraw.draws.div_ceil(scans.max(1));
+        let mut spectra = Vec::new();
+        for &at in &scannable {
+            let scanned = modulated.iter().any(|&(other, _)| other == at);
+            if (scanned && stride > 1) || self.modulated_term(at, redraw).is_none() {
+                spectra.push((
+                    at,
+                    self.solver.scanner.plain(
+                        problem,
+                        &Grid::new(problem, at, values),
+                        &residual,
+                        8,
+                    ),
+                ));
+            }
+        }
+        let offset = self.stream.random::<f64>();
         for draw in 0..redraw.draws {
             let row = self.telling_row(&residual);
             trial.copy_from_slice(values);
             self.evaluator.guess(&mut trial, redraw.which, row, self.stream);
-            if let Some(choice) =
-                (!scannable.is_empty()).then(|| self.stream.random_range(0..scannable.len()))
-            {
-                let at = scannable[choice];
-                match self.modulated_term(at, redraw) {
-                    Some(term) => {
-                        if let Some(leader) = best.first().filter(|_| 2 * draw > redraw.draws) {
-                            self.vary(&leader.values, redraw.which, &mut trial);
-                        }
-                        self.tune_modulated(at, term, &residual, redraw, &mut trial)?;
-                    }
-                    None if self.stream.random_bool(0.85) => {
-                        self.tune_near_peak(at, &spectra[choice], &mut trial)
-                    }
-                    None => {}
+            if let Some(index) = redraw.swept.filter(|_| redraw.which.len() == 1 || draw % 2 == 0) {
+                let range = &problem.space.ranges[index];
+                trial[index] = range.confine(
+                    range.lo + range.width() * (draw as f64 + offset) / redraw.draws as f64,
+                );
+            }
+            for (at, spectrum) in &spectra {
+                if self.stream.random_bool(0.85) {
+                    self.tune_near_peak(*at, spectrum, &mut trial);
                 }
             }
-            self.rank(&mut trial, redraw, &mut best, redraw.keep)?;
+            if let Some(&(at, term)) = modulated
+                .choose(self.stream)
+                .filter(|_| (redraw.draws - 1 - draw).is_multiple_of(stride))
+            {
+                if let Some(leader) = best.first().filter(|_| 3 * draw > 2 * redraw.draws) {
+                    self.vary(&leader.values, redraw.which, &mut trial);
+                }
+                self.tune_modulated(at, term, &residual, redraw, &mut trial)?;
+            }
+            // The shape that is being replaced would outrank every rival, and lead nowhere new.
+            let known = |index: usize| {
+                (trial[index] - values[index]).abs() * redraw.draws as f64
+                    <= 1.5 * problem.space.ranges[index].width()
+            };
+            if !redraw.swept.is_some_and(known) {
+                self.rank(&mut trial, redraw, &mut best, redraw.keep)?;
+            }
         }
         Ok(best)
+    }
+
+    /// Ranks the residual's peaks as rates for a plain sinusoid.
+    fn scan_plain(
+        &mut self,
+        frequency: usize,
+        residual: &[f64],
+        redraw: &Redraw,
+        trial: &mut [f64],
+        best: &mut Vec<Point>,
+    ) -> Result<(), Halt> {
+        let problem = self.evaluator.problem;
+        let sampling = &problem.samplings[frequency];
+        let (present, cell) =
+            (problem.structure.frequencies[frequency].rate(trial).abs(), sampling.span.recip());
+        let grid = Grid::new(problem, frequency, trial);
+        let doubtful = grid.coarse || problem.rows() < 200;
+        let mut found = self.solver.scanner.plain(
+            problem,
+            &grid,
+            residual,
+            if problem.rows() < 50 { 12 } else { 6 },
+        );
+        found.retain(|peak| !redraw.replacing() || (peak.rate - present).abs() > 0.5 * cell);
+        // Searches should not all take the same path, so near ties fall at random.
+        found
+            .iter_mut()
+            .for_each(|peak| peak.height *= 1.0 - self.daring * self.stream.random::<f64>());
+        let highest = found.iter().map(|peak| peak.height).fold(0.0, f64::max);
+        // Heights mislead within a cycle or two of zero, where a trend competes.
+        for peak in found
+            .iter()
+            .filter(|peak| doubtful || peak.height >= 0.95 * highest || peak.rate < 2.0 * cell)
+        {
+            if problem.tune(frequency, peak.rate, trial) {
+                self.rank(trial, redraw, best, if problem.rows() < 50 { redraw.keep } else { 1 })?;
+            }
+        }
+        Ok(())
     }
 
     fn rank(
@@ -160,10 +236,13 @@ impl Task<'_, '_, '_> {
         let problem = self.evaluator.problem;
         let (mut still, about) = (trial.to_vec(), &problem.structure.frequencies[frequency]);
         still[about.parameter] = about.value_for(1e-6 / problem.samplings[frequency].span, trial);
-        if let Some(carrier) =
-            self.solver.term_columns(self.evaluator, &still, redraw.enabled, term)?
-            && let Some(peak) = peaks(problem, frequency, trial, residual, Some(carrier), 1).first()
-        {
+        let mut scanner = std::mem::take(&mut self.solver.scanner);
+        let carrier = self.solver.term_columns(self.evaluator, &still, redraw.enabled, term)?;
+        let peak = carrier.and_then(|carrier| {
+            scanner.modulated(problem, &Grid::new(problem, frequency, trial), residual, carrier)
+        });
+        self.solver.scanner = scanner;
+        if let Some(peak) = peak {
             problem.tune(frequency, peak.rate, trial);
         }
         Ok(())

@@ -20,7 +20,7 @@ impl Task<'_, '_, '_> {
         let problem = self.evaluator.problem;
         let space = &problem.space;
         let mut values = best.values.clone();
-        if self.stream.random_bool(0.3) {
+        if self.stream.random_bool(0.5) {
             let count = self.stream.random_range(1..=2);
             let mut which = Vec::from_iter(space.nonlinear.sample(self.stream, count).copied());
             which.extend(
@@ -33,10 +33,11 @@ impl Task<'_, '_, '_> {
         } else {
             // Each parameter moves far enough to change the prediction by a share of its spread.
             let explained = (problem.data().variation - best.squares)
-                .max(0.01 * problem.data().variation)
+                .max(0.25 * problem.data().variation)
                 .sqrt();
             let size = explained * decades(self.stream, -0.7, 0.3);
-            let share = 0.5;
+            let size = if self.stream.random_bool(0.15) { 4.0 * size } else { size };
+            let share = (space.nonlinear.len() as f64).recip().clamp(0.5, 1.0);
             for &index in
                 space.nonlinear.iter().filter(|&&index| space.ranges[index].amplitude.is_none())
             {

@@ -1,6 +1,7 @@
 //! One global least-squares search: build the model up a term at a time, then redraw terms and
 //! kick parameters until a whole cycle of such moves finds nothing better.
 
+mod build;
 mod draws;
 mod kick;
 mod scan;
@@ -8,10 +9,12 @@ mod scan;
 use std::collections::BTreeMap;
 
 use draws::Redraw;
-use rand::seq::SliceRandom;
+
+pub(crate) use scan::Scanner;
 use serde::{Deserialize, Serialize};
 
 use super::{Effort, Entry, Flow, Solver};
+use crate::Scale;
 use crate::engine::{Evaluator, Halt, Problem, Stream};
 
 /// Tries at finding any point with a finite cost.
@@ -55,7 +58,7 @@ struct Task<'t, 'e, 'a> {
 
 impl Explore {
     pub fn hopping(entry: &Entry, problem: &Problem) -> Self {
-        Self::new(entry, vec![Move::Kick; 10 * problem.space.nonlinear.len()])
+        Self::new(entry, vec![Move::Kick; 30 + 10 * problem.space.nonlinear.len()])
     }
 
     pub fn redrawing(entry: &Entry, problem: &Problem) -> Self {
@@ -74,7 +77,12 @@ impl Explore {
                 .map(Move::Redraw),
         );
         if matches!(entry, Entry::Fresh(_)) {
-            let singles = groups.iter().filter(|group| (2..=FEW).contains(&group.len())).flatten();
+            let singles = groups
+                .iter()
+                .filter(|group| {
+                    (2..=FEW).contains(&group.len()) && groups.len() <= FEW * search.persistence
+                })
+                .flatten();
             search.moves.extend(singles.map(|&index| Move::Redraw(vec![index])));
             let kicks = if largest > FEW {
                 largest * search.persistence
@@ -87,7 +95,7 @@ impl Explore {
     }
 
     fn new(entry: &Entry, moves: Vec<Move>) -> Self {
-        let persistence = if let Entry::Fresh(index) = entry { (1 + index / 8).min(8) } else { 1 };
+        let persistence = if let Entry::Fresh(index) = entry { (1 + index / 8).min(4) } else { 1 };
         Self {
             entry: entry.clone(),
             best: None,
@@ -111,16 +119,15 @@ impl Explore {
         let all = vec![true; problem.structure.terms.len()];
         let found = match (&self.best, self.moves.get(self.next)) {
             (Some(best), Some(Move::Redraw(which))) => {
-                let draws = self.draws(problem, which);
+                let (draws, swept) = self.draws(problem, which);
                 task.improve(
                     &best.values,
-                    &Redraw { which, enabled: &all, draws, keep: 2, replacing: true },
-                    best.squares,
+                    &Redraw { which, enabled: &all, draws, swept, keep: 2, rival: best.squares },
                 )?
             }
             (Some(best), _) => task.kick(best, &self.sensitivities, &all)?,
             (None, _) => {
-                task.build(&self.entry, self.failures, |which| self.draws(problem, which))?
+                task.build(&self.entry, self.failures, |which| self.draws(problem, which).0)?
             }
         };
         let before = self.best.as_ref().map(|best| best.squares);
@@ -149,154 +156,35 @@ impl Explore {
         Ok(if done { Flow::Converged } else { Flow::Continue })
     }
 
-    /// How many draws a redraw of `which` gets. A bounded parameter that sweeps the prediction
-    /// through many unrelated shapes, as a hidden frequency does, needs a few for each shape.
-    fn draws(&self, problem: &Problem, which: &[usize]) -> usize {
-        let basic = if problem.model.has_derivatives() { 24 * which.len().min(4) } else { 4 };
-        let scanned = |index: &&usize| {
-            problem.structure.frequencies.iter().any(|frequency| frequency.parameter == **index)
+    /// How many draws a redraw of `which` gets, and the parameter to sweep evenly with them, if any.
+    ///
+    /// A bounded parameter that takes its term through many unrelated shapes, as a hidden frequency
+    /// does, needs a draw or two for each.
+    fn draws(&self, problem: &Problem, which: &[usize]) -> (usize, Option<usize>) {
+        let Problem { structure, space, .. } = problem;
+        let basic = if problem.model.has_derivatives() {
+            24 * which.len().min(4)
+        } else {
+            2 + which.len() * (which.len() / 5).clamp(1, 3)
         };
-        let sweep = |&index: &usize| {
-            Some(self.sensitivities.get(index)? * problem.space.ranges[index].width())
-                .filter(|sweep| sweep.is_finite())
+        let shapes = |index: usize| {
+            let best = self.best.as_ref()?;
+            let effect = |index: usize| self.sensitivities.get(index).copied().unwrap_or(0.0);
+            let term = structure.terms.iter().find(|term| term.shape.contains(&index));
+            let size = term.map_or(problem.data().variation.sqrt(), |term| {
+                (best.values[term.size()] * effect(term.size())).abs()
+            });
+            let scanned =
+                structure.frequencies.iter().any(|frequency| frequency.parameter == index);
+            let shapes = 0.8 * effect(index) * space.ranges[index].width() / size;
+            (shapes.is_finite() && !scanned && space.ranges[index].scale == Scale::Linear)
+                .then(|| (shapes.min(4000.0) as usize, Some(index)))
         };
-        let widest =
-            which.iter().filter(|index| !scanned(index)).filter_map(sweep).fold(0.0, f64::max);
-        let explained =
-            self.best.as_ref().map_or(0.0, |best| problem.data().variation - best.squares);
-        let term_size = (explained.max(0.01 * problem.data().variation)
-            / problem.structure.terms.len().max(1) as f64)
-            .sqrt();
-        basic * self.persistence.min(3) + (widest / term_size).min(2000.0) as usize
+        let roughest = which.iter().filter_map(|&index| shapes(index)).max();
+        roughest
+            .filter(|&(shapes, _)| shapes > basic)
+            .unwrap_or((basic * self.persistence.min(3), None))
     }
-}
-
-impl Task<'_, '_, '_> {
-    /// A first fit. Terms enter in a random order, each with the best of its draws.
-    fn build(
-        &mut self,
-        entry: &Entry,
-        attempt: usize,
-        draws: impl Fn(&[usize]) -> usize,
-    ) -> Result<Option<Point>, Halt> {
-        let problem = self.evaluator.problem;
-        let (space, structure) = (&problem.space, &problem.structure);
-        let entry = if attempt == 0 { entry } else { &Entry::Fresh(usize::MAX) };
-        let mut point = Point {
-            values: entry.point(&space.nonlinear, self.evaluator, self.stream),
-            squares: f64::INFINITY,
-        };
-        let mut open = match entry {
-            Entry::Fresh(0) => space
-                .nonlinear
-                .iter()
-                .copied()
-                .filter(|&index| problem.model.parameters()[index].start.is_none())
-                .collect(),
-            Entry::Fresh(_) => space.nonlinear.clone(),
-            Entry::From(_) => Vec::new(),
-        };
-        if open.is_empty() {
-            point.squares = self.solver.project(
-                self.evaluator,
-                &mut point.values,
-                &vec![true; structure.terms.len()],
-                false,
-            )?;
-            return Ok(point.squares.is_finite().then_some(point));
-        }
-        let mut shapes = Vec::from_iter(structure.terms.iter().map(|term| &term.shape[..]));
-        shapes.shuffle(self.stream);
-        // Greed can mislead where terms overlap, so some searches draw all of them at once.
-        let at_once = structure.frequencies.is_empty()
-            && matches!(entry, Entry::Fresh(index) if index % 3 == 2)
-            && open.len() <= 12
-            && !problem.probed;
-        if at_once {
-            shapes.insert(0, &space.nonlinear);
-        }
-        for shape in structure.remainder.as_deref().filter(|_| !at_once).into_iter().chain(shapes) {
-            let which: Vec<usize> = open.extract_if(.., |index| shape.contains(index)).collect();
-            if which.is_empty() {
-                continue;
-            }
-            let enabled = Vec::from_iter(
-                structure
-                    .terms
-                    .iter()
-                    .map(|term| !term.shape.iter().any(|index| open.contains(index))),
-            );
-            let redraw = Redraw {
-                which: &which,
-                enabled: &enabled,
-                draws: draws(&which) << attempt,
-                keep: 3,
-                replacing: false,
-            };
-            let Some(found) = self.improve(&point.values, &redraw, f64::INFINITY)? else {
-                return Ok(None);
-            };
-            point = found;
-        }
-        Ok(Some(point))
-    }
-
-    /// The best of a few short descents from the best draws.
-    fn improve(
-        &mut self,
-        values: &[f64],
-        redraw: &Redraw,
-        rival: f64,
-    ) -> Result<Option<Point>, Halt> {
-        let descents =
-            if self.evaluator.problem.model.has_derivatives() && redraw.which.len() <= FEW {
-                redraw.keep
-            } else {
-                1
-            };
-        let mut best: Option<Point> = None;
-        for mut point in self.draws(values, redraw)?.into_iter().take(descents) {
-            let rival = best.as_ref().map_or(rival, |best| best.squares.min(rival));
-            let effort = Effort { steps: 10, tolerance: 1e-3, rival, precise: false };
-            point.squares =
-                self.solver.descend(self.evaluator, &mut point.values, redraw.enabled, effort)?;
-            if point.squares < best.as_ref().map_or(f64::INFINITY, |best| best.squares) {
-                best = Some(point);
-            }
-        }
-        Ok(best)
-    }
-}
-
-/// Descends from an entry to the nearest minimum, to the last digit.
-pub(super) fn polish(
-    entry: &Entry,
-    evaluator: &mut Evaluator,
-    solver: &mut Solver,
-    stream: &mut Stream,
-) -> Result<(), Halt> {
-    let problem = evaluator.problem;
-    let all = vec![true; problem.structure.terms.len()];
-    // A descent that a budget interrupted goes on from where it had got to.
-    let mut values = evaluator
-        .record
-        .best
-        .as_ref()
-        .map_or_else(|| None, |best| Some(best.values.clone()))
-        .unwrap_or_else(|| entry.point(&problem.space.nonlinear, evaluator, stream));
-    for _ in 0..64 {
-        if solver
-            .project(evaluator, &mut values, &all, matches!(entry, Entry::From(_)))?
-            .is_finite()
-        {
-            return solver.descend(evaluator, &mut values, &all, Effort::POLISH).map(drop);
-        }
-        if problem.space.nonlinear.is_empty() {
-            break;
-        }
-        values = evaluator.first_guess(&problem.space.nonlinear, false, stream);
-    }
-    Ok(())
 }
 
 /// The nonlinear parameters, grouped by the terms that they belong to.

@@ -1,4 +1,4 @@
-//! Finds the rates at which a residual oscillates most, from one FFT.
+//! Finds the rates at which a residual oscillates most, by FFT on a grid of its axis.
 
 use std::sync::{Mutex, PoisonError};
 
@@ -7,96 +7,207 @@ use rustfft::num_complex::Complex32;
 
 use crate::engine::Problem;
 
+/// A grid with more cells than this is not padded: its FFT costs more than checking extra peaks.
+const PADDED_UP_TO: f64 = 200_000.0;
+
 #[derive(Clone, Copy)]
 pub(super) struct Peak {
     pub rate: f64,
-    /// Relative to the scan's other peaks.
+    /// The amplitude that a sinusoid would explain, relative to the scan's other peaks.
     pub height: f64,
 }
 
-/// The `count` highest peaks in a frequency's band, highest first.
-///
-/// `carrier` holds the sine and cosine columns of the frequency's term at a rate of zero. They carry
-/// its envelope and any other phase, such as a chirp's, so the scan matches the whole term.
-pub(super) fn peaks(
-    problem: &Problem,
-    frequency: usize,
-    values: &[f64],
-    residual: &[f64],
-    carrier: Option<[&[f64]; 2]>,
-    count: usize,
-) -> Vec<Peak> {
-    let (sampling, (lo, hi)) = (&problem.samplings[frequency], problem.band(frequency, values));
-    let spacing = sampling.spacing(hi);
-    let len = padded(2.0 * (sampling.span / spacing + 1.0));
-    let factors = problem.data().factors.as_deref();
-    let weighed = |row: usize| match carrier {
-        Some([sin, cos]) => [residual[row] * cos[row], -residual[row] * sin[row]],
-        None => [residual[row] * factors.map_or(1.0, |factors| factors[row]), 0.0],
-    };
-    // Single precision is enough to rank peaks, once the values are near one.
-    let norm = |column: &[f64]| problem.backend.dot(column, column).sqrt();
-    let weights = carrier.map_or(factors.map_or(1.0, norm), |[sin, cos]| norm(sin) + norm(cos));
-    let (unit, per_cell) = ((norm(residual) * weights).recip(), spacing.recip());
-    let mut grid = vec![Complex32::ZERO; len];
-    for (row, position) in sampling.positions.iter().enumerate() {
-        let [re, im] = weighed(row).map(|part| (part * unit) as f32);
-        grid[(((position - sampling.origin) * per_cell + 0.5) as usize).min(len - 1)] +=
-            Complex32::new(re, im);
-    }
-    let planner = sampling.planner.get_or_init(|| Mutex::new(FftPlanner::new()));
-    let fft = planner.lock().unwrap_or_else(PoisonError::into_inner).plan_fft_forward(len);
-    fft.process(&mut grid);
-
-    // Bins repeat past the grid's own rate, and mirror about half of it unless there is a carrier.
-    let per_rate = len as f64 * spacing;
-    let (first, half) = ((lo * per_rate).min(1e15) as i64, len as i64 / 2);
-    let last = ((hi * per_rate).ceil() as i64)
-        .min(first + if first < half / 8 { half - first } else { 2 * half })
-        .max(first);
-    let mut found: Vec<Peak> = Vec::with_capacity(count + 1);
-    for sign in [1, -1].into_iter().take(if carrier.is_some() { 2 } else { 1 }) {
-        let mut cell = (sign * (first - 1)).rem_euclid(len as i64) as usize;
-        let mut next = || {
-            let power = grid[cell].norm_sqr();
-            cell = if sign > 0 {
-                if cell + 1 == len { 0 } else { cell + 1 }
-            } else {
-                cell.checked_sub(1).unwrap_or(len - 1)
-            };
-            power
-        };
-        let (mut before, mut here, mut least) = (next(), next(), 0.0);
-        for bin in first..=last {
-            let after = next();
-            if here > least && (here >= before || bin == first) && (here > after || bin == last) {
-                let [a, b, c] = [before, here, after].map(|power| f64::from(power).sqrt());
-                let shift = if 2.0 * b > a + c {
-                    (0.5 * (a - c) / (a - 2.0 * b + c)).clamp(-0.5, 0.5)
-                } else {
-                    0.0
-                };
-                // A rate of zero or of exactly half the grid's leaves only a cosine, and no gradient.
-                let rate = ((bin as f64 + shift).max(0.5) - if bin == half { 0.3 } else { 0.0 })
-                    / per_rate;
-                let peak = Peak {
-                    rate: sign as f64 * rate.clamp(lo, hi),
-                    height: b - 0.25 * (a - c) * shift,
-                };
-                found.insert(found.partition_point(|other| other.height >= peak.height), peak);
-                found.truncate(count);
-                least = found
-                    .get(count - 1)
-                    .map_or(0.0, |peak| (0.8 * peak.height * peak.height) as f32);
-            }
-            (before, here) = (here, after);
-        }
-    }
-    found
+/// One thread's buffers. Single precision is enough to rank peaks.
+#[derive(Default)]
+pub(crate) struct Scanner {
+    spectrum: Vec<Complex32>,
+    /// The transform of the rows' weights alone.
+    window: Vec<Complex32>,
+    scratch: Vec<Complex32>,
+    powers: Vec<f32>,
 }
 
-/// The least quick FFT length that is at least `len`.
-fn padded(len: f64) -> usize {
-    let power = (len as usize).max(64).next_power_of_two();
-    if (3 * power / 4) as f64 >= len { 3 * power / 4 } else { power }
+/// The grid for one frequency's band.
+pub(super) struct Grid {
+    frequency: usize,
+    band: (f64, f64),
+    spacing: f64,
+    pub len: usize,
+    /// Whether a peak's place and height are only rough.
+    pub coarse: bool,
+}
+
+impl Grid {
+    pub fn new(problem: &Problem, frequency: usize, values: &[f64]) -> Self {
+        let (sampling, band) = (&problem.samplings[frequency], problem.band(frequency, values));
+        let spacing = sampling.spacing(band.1);
+        let cells = sampling.span / spacing + 1.0;
+        let wanted = if cells > PADDED_UP_TO {
+            cells + 1.0
+        } else if problem.rows() < 100 {
+            6.0 * cells
+        } else {
+            2.0 * cells
+        };
+        let power = (wanted as usize).max(64).next_power_of_two();
+        let len = if (3 * power / 4) as f64 >= wanted { 3 * power / 4 } else { power };
+        Self {
+            frequency,
+            band,
+            spacing,
+            len,
+            coarse: cells > PADDED_UP_TO || sampling.step.is_none(),
+        }
+    }
+
+    /// Adds each row's value to its nearest cell, and transforms the cells.
+    fn transform(
+        &self,
+        problem: &Problem,
+        value: impl Fn(usize) -> [f64; 2],
+        out: &mut Vec<Complex32>,
+        scratch: &mut Vec<Complex32>,
+    ) {
+        let (sampling, per_cell) = (&problem.samplings[self.frequency], self.spacing.recip());
+        out.clear();
+        out.resize(self.len, Complex32::ZERO);
+        for (row, position) in sampling.positions.iter().enumerate() {
+            let ([re, im], cell) =
+                (value(row), ((position - sampling.origin) * per_cell + 0.5) as u32);
+            out[(cell as usize).min(self.len - 1)] += Complex32::new(re as f32, im as f32);
+        }
+        let planner = sampling.planner.get_or_init(|| Mutex::new(FftPlanner::new()));
+        let fft = planner.lock().unwrap_or_else(PoisonError::into_inner).plan_fft_forward(self.len);
+        scratch.resize(fft.get_inplace_scratch_len(), Complex32::ZERO);
+        fft.process_with_scratch(out, scratch);
+    }
+
+    /// The first and last bin of the band. Bins repeat past the grid's own rate, so it ends there.
+    fn bins(&self) -> (usize, usize) {
+        let [first, last] =
+            [self.band.0, self.band.1].map(|rate| (rate * self.per_rate()).min(1e15));
+        let first = first as usize;
+        (first, (last.ceil() as usize).clamp(first, first + self.len))
+    }
+
+    fn per_rate(&self) -> f64 {
+        self.len as f64 * self.spacing
+    }
+
+    /// Calls `power` with the cell of each bin in the band, and of one more on each side.
+    fn fill(&self, powers: &mut Vec<f32>, power: impl Fn(usize) -> f32) {
+        let (first, last) = self.bins();
+        let (mut cell, count) = ((first + self.len - 1) % self.len, last - first + 3);
+        powers.clear();
+        while powers.len() < count {
+            powers.extend((cell..self.len.min(cell + count - powers.len())).map(&power));
+            cell = 0;
+        }
+    }
+
+    /// Merges the highest peaks among `powers` into `found`, which keeps `count`.
+    fn pick(&self, powers: &[f32], sign: f64, count: usize, found: &mut Vec<Peak>) {
+        let ((first, last), half) = (self.bins(), self.len / 2);
+        let mut least = 0.0;
+        for (bin, near) in (first..).zip(powers.windows(3)) {
+            if near[1] <= least
+                || near[1].is_nan()
+                || (near[1] < near[0] && bin > first)
+                || (near[1] <= near[2] && bin < last)
+            {
+                continue;
+            }
+            // Bins mirror about multiples of half the grid's rate, and the lowest alias stands for all.
+            if bin > half && 2 * half * ((bin - 1) / half) >= bin + first {
+                continue;
+            }
+            let [a, b, c] = [0, 1, 2].map(|at| f64::from(near[at].max(0.0)).sqrt());
+            let shift = if 2.0 * b > a + c {
+                (0.5 * (a - c) / (a - 2.0 * b + c)).clamp(-0.5, 0.5)
+            } else {
+                0.0
+            };
+            // A rate of zero or of exactly half the grid's leaves only a cosine, and no gradient.
+            let rate = ((bin as f64 + shift).max(0.5) - if bin == half { 0.3 } else { 0.0 })
+                / self.per_rate();
+            let peak = Peak {
+                rate: sign * rate.clamp(self.band.0, self.band.1),
+                height: b - 0.25 * (a - c) * shift,
+            };
+            found.insert(found.partition_point(|other| other.height >= peak.height), peak);
+            found.truncate(count);
+            least =
+                found.get(count - 1).map_or(0.0, |peak| (0.8 * peak.height * peak.height) as f32);
+        }
+    }
+}
+
+impl Scanner {
+    /// The `count` rates at which a plain sinusoid explains most of `residual`, best first.
+    pub(super) fn plain(
+        &mut self,
+        problem: &Problem,
+        grid: &Grid,
+        residual: &[f64],
+        count: usize,
+    ) -> Vec<Peak> {
+        let Self { spectrum, window, scratch, powers } = self;
+        let factors = problem.data().factors.as_deref();
+        let total =
+            factors.map_or(residual.len() as f64, |factors| problem.backend.dot(factors, factors));
+        let factor = |row: usize| factors.map_or(1.0, |factors| factors[row]);
+        let unit = (problem.backend.dot(residual, residual) * total).sqrt().recip();
+        grid.transform(problem, |row| [residual[row] * factor(row) * unit, 0.0], spectrum, scratch);
+
+        let filled = residual.len() as f64 * grid.spacing / problem.samplings[grid.frequency].span;
+        if residual.len() >= 2000 || (residual.len() >= 200 && filled > 0.95 && !grid.coarse) {
+            grid.fill(powers, |cell| spectrum[cell].norm_sqr());
+        } else {
+            // On few or scattered rows a sine, a cosine and a constant are far from orthogonal.
+            // This is the least-squares periodogram with a floating mean.
+            grid.transform(problem, |row| [factor(row).powi(2) / total, 0.0], window, scratch);
+            grid.fill(powers, |cell| {
+                let (once, twice) = (
+                    window[cell],
+                    window[if 2 * cell < grid.len { 2 * cell } else { 2 * cell - grid.len }],
+                );
+                let (sum, norm, skew) = (
+                    spectrum[cell] - spectrum[0] * once,
+                    1.0 - once.norm_sqr(),
+                    twice - once * once,
+                );
+                (norm * sum.norm_sqr() - (skew.conj() * sum * sum).re)
+                    / (norm * norm - skew.norm_sqr() + 1e-4)
+            });
+        }
+        let mut found = Vec::with_capacity(count + 1);
+        grid.pick(powers, 1.0, count, &mut found);
+        found
+    }
+
+    /// The best rate, of either sign, for a term whose sine and cosine columns at a rate of zero are
+    /// `carrier`. They hold its envelope and any other phase, such as a chirp's.
+    pub(super) fn modulated(
+        &mut self,
+        problem: &Problem,
+        grid: &Grid,
+        residual: &[f64],
+        [sin, cos]: [&[f64]; 2],
+    ) -> Option<Peak> {
+        let Self { spectrum, scratch, powers, .. } = self;
+        let norm = |column: &[f64]| problem.backend.dot(column, column).sqrt();
+        let unit = (norm(residual) * (norm(sin) + norm(cos))).recip();
+        grid.transform(
+            problem,
+            |row| [cos[row], -sin[row]].map(|part| part * residual[row] * unit),
+            spectrum,
+            scratch,
+        );
+        let mut found = Vec::with_capacity(2);
+        grid.fill(powers, |cell| spectrum[cell].norm_sqr());
+        grid.pick(powers, 1.0, 1, &mut found);
+        grid.fill(powers, |cell| spectrum[if cell == 0 { 0 } else { grid.len - cell }].norm_sqr());
+        grid.pick(powers, -1.0, 1, &mut found);
+        found.pop()
+    }
 }

@@ -3,6 +3,7 @@
 
 use metrics_core::AlignedVec;
 
+use super::List;
 use super::triangle::rescale;
 use crate::Term;
 use crate::engine::{Evaluator, Halt};
@@ -166,9 +167,10 @@ impl Basis {
                     evaluator.weigh(column);
                 } else {
                     self.probe[term.size()] = by_difference;
-                    term.phase().inspect(|&phase| {
-                        self.probe[phase] = 0.25 * part as f64 * problem.space.ranges[phase].width()
-                    });
+                    if let Some(phase) = term.phase() {
+                        let range = &problem.space.ranges[phase];
+                        self.probe[phase] = range.confine(0.25 * part as f64 * range.width());
+                    }
                     evaluator.weighed_prediction(&self.probe, column)?;
                     for ((value, y), rest) in
                         column.iter_mut().zip(data.scaled.iter()).zip(rest.iter())
@@ -184,7 +186,7 @@ impl Basis {
 
     fn multiply(&mut self, evaluator: &Evaluator) {
         let slices = |columns: &[usize]| {
-            Vec::from_iter(columns.iter().map(|&column| &self.columns[column][..]))
+            List::from_iter(columns.iter().map(|&column| &self.columns[column][..]))
         };
         let mostly_stale = 2 * self.stale.len() > self.active.len() + 1;
         let (left, width) =

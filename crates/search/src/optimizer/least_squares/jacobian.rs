@@ -2,6 +2,7 @@
 
 use metrics_core::AlignedVec;
 
+use super::List;
 use super::triangle::rescale;
 use crate::Scale;
 use crate::engine::{Evaluator, Halt};
@@ -85,7 +86,7 @@ impl Jacobian {
     }
 
     fn multiply(&mut self, evaluator: &Evaluator, count: usize, residual: &[f64]) {
-        let columns = Vec::from_iter(
+        let columns = List::from_iter(
             self.columns[..count].iter().map(|column| &column[..]).chain([residual]),
         );
         evaluator.problem.backend.gram(&columns, &mut self.gram);

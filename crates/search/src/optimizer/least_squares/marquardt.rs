@@ -1,5 +1,6 @@
 //! Bounded Levenberg-Marquardt.
 
+use super::List;
 use super::triangle::DEPENDENT;
 use super::{Solver, Triangle};
 use crate::Scale;
@@ -22,14 +23,14 @@ impl Effort {
     pub const SEARCH: Self =
         Self { steps: 200, tolerance: 1e-7, rival: f64::INFINITY, precise: false };
     pub const POLISH: Self =
-        Self { steps: 1000, tolerance: 1e-19, rival: f64::INFINITY, precise: true };
+        Self { steps: 1000, tolerance: 1e-18, rival: f64::INFINITY, precise: true };
 }
 
 /// The linearized problem in the parameters that may move.
 struct Linearized {
-    parameters: Vec<usize>,
+    parameters: List<usize>,
     /// What each parameter's column was divided by.
-    scales: Vec<f64>,
+    scales: List<f64>,
     triangle: Triangle,
 }
 
@@ -52,8 +53,10 @@ impl Solver {
             0.01 * data.noise_floor()
         };
         let mut squares = self.project(evaluator, values, enabled, true)?;
-        let (mut trial, mut metric) = (values.to_vec(), vec![0.0; values.len()]);
-        let (mut damping, mut last_full_gain, mut slow_steps) = (1e-3, f64::INFINITY, 0);
+        let (mut trial, mut metric) =
+            (List::from_slice(values), List::from_elem(0.0, values.len()));
+        let (mut damping, mut last_full_gain, mut slow_steps) =
+            (if effort.precise { 1e-4 } else { 1e-3 }, f64::INFINITY, 0);
         for iteration in 0..effort.steps {
             if !squares.is_finite() || squares <= floor {
                 break;
@@ -137,9 +140,9 @@ impl Solver {
         enabled: &[bool],
         central: bool,
     ) -> Result<Option<Linearized>, Halt> {
-        let Self { basis, jacobian, residual } = self;
+        let Self { basis, jacobian, residual, .. } = self;
         let Problem { space, structure, backend, .. } = evaluator.problem;
-        let mut parameters = space.nonlinear.clone();
+        let mut parameters = List::from_slice(&space.nonlinear);
         if enabled.contains(&false) {
             let shapes = || {
                 structure
@@ -153,7 +156,7 @@ impl Solver {
                 shapes().chain(structure.remainder.iter().flatten()).any(|used| used == index)
             });
         }
-        let mut solved = Vec::with_capacity(basis.active.len());
+        let mut solved = List::new();
         for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
             if space.ranges[term.size()].at_wall(values[term.size()]) {
                 parameters
@@ -162,16 +165,21 @@ impl Solver {
                 solved.extend(basis.offsets[at]..basis.offsets[at + 1]);
             }
         }
-        parameters.retain(|&index| space.ranges[index].scale != Scale::Integer);
+        parameters.retain(|&mut index| space.ranges[index].scale != Scale::Integer);
         if parameters.is_empty() {
             return Ok(None);
         }
         jacobian.update(evaluator, values, residual, &parameters, central)?;
+        for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
+            let column = basis.offsets[at];
+            jacobian.norms[term.size()] =
+                (basis.dot(column, column).sqrt() * basis.scales[column]).min(f64::MAX);
+        }
 
         // A parameter on a bound stays there while the gradient presses it against the bound.
         let count = parameters.len();
-        let mut kept = Vec::from_iter(0..=count);
-        kept.retain(|&at| {
+        let mut kept = List::from_iter(0..=count);
+        kept.retain(|&mut at| {
             let Some(&index) = parameters.get(at) else { return true };
             let ((lo, hi), pull) =
                 (space.ranges[index].walls(), jacobian.gram[at * (count + 1) + count]);
@@ -183,9 +191,9 @@ impl Solver {
             .iter()
             .map(|&at| if at < count { &jacobian.columns[at][..] } else { &residual[..] });
         let columns =
-            Vec::from_iter(solved.iter().map(|&column| &basis.columns[column][..]).chain(moving));
+            List::from_iter(solved.iter().map(|&column| &basis.columns[column][..]).chain(moving));
         let first = solved.len();
-        let mut cross = vec![0.0; first * kept.len()];
+        let mut cross = List::from_elem(0.0, first * kept.len());
         backend.cross_products(&columns[..first], &columns[first..], &mut cross);
         let dot = |i: usize, j: usize| match (i.min(j), i.max(j)) {
             (i, j) if j < first => basis.dot(solved[i], solved[j]),
@@ -216,8 +224,8 @@ impl Linearized {
     ) -> Option<f64> {
         let (space, Self { parameters, scales, triangle }) = (&problem.space, self);
         let weight = |(&index, scale): (&usize, &f64)| damping.sqrt() * metric[index] / scale;
-        let weights = if damping < 1e-4 * triangle.weakest {
-            Vec::new()
+        let weights = if damping < 1e-2 * triangle.weakest {
+            List::new()
         } else {
             parameters.iter().zip(scales).map(weight).collect()
         };
@@ -234,7 +242,7 @@ impl Linearized {
                     }
             })
         };
-        let mut fixed = vec![None; parameters.len()];
+        let mut fixed = List::from_elem(None, parameters.len());
         let step = loop {
             // The parameter that meets a bound first stops there, and the rest make up for it.
             let step = triangle.solve(problem.backend, &fixed, &weights)?;
@@ -243,7 +251,13 @@ impl Linearized {
                 (step[at] < down || step[at] > up).then(|| (at, step[at].clamp(down, up)))
             });
             match hits.min_by(|a, b| (a.1 / step[a.0]).total_cmp(&(b.1 / step[b.0]))) {
-                Some((at, limit)) => fixed[at] = Some(limit),
+                Some((at, limit)) => {
+                    // A bound often switches a part of the model off, and the gradient with it. So
+                    // a distant one is approached in stages.
+                    let distant =
+                        (limit / scales[at]).abs() > 0.02 * space.ranges[parameters[at]].width();
+                    fixed[at] = Some(if distant { 0.6 * limit } else { limit });
+                }
                 None => break step,
             }
         };
@@ -252,9 +266,9 @@ impl Linearized {
             let (range, change) = (&space.ranges[index], step[at] / scales[at]);
             trial[index] = match fixed[at] {
                 Some(limit) if limit == room(at)[0] => range.walls().0,
-                Some(_) => range.walls().1,
-                None if range.scale == Scale::Log => values[index] * (change / values[index]).exp(),
-                None => values[index] + change,
+                Some(limit) if limit == room(at)[1] => range.walls().1,
+                _ if range.scale == Scale::Log => values[index] * (change / values[index]).exp(),
+                _ => values[index] + change,
             };
         }
         // The model is linear in a sinusoid's sine and cosine, so step straight in those.

@@ -15,6 +15,10 @@ pub(crate) use triangle::Triangle;
 
 use crate::engine::{Evaluator, Halt};
 
+/// A short-lived list that is usually small. Small fits would otherwise spend much of their time
+/// allocating.
+type List<T> = smallvec::SmallVec<[T; 12]>;
+
 /// One thread's columns for least squares. All of them are scaled as the residuals are.
 #[derive(Default)]
 pub(crate) struct Solver {
@@ -22,6 +26,7 @@ pub(crate) struct Solver {
     jacobian: Jacobian,
     /// Data minus model, at the point projected last.
     residual: AlignedVec,
+    pub scanner: super::explore::Scanner,
 }
 
 impl Solver {

@@ -1,5 +1,6 @@
 //! Solves for the terms' coefficients, within their bounds.
 
+use super::List;
 use super::triangle::DEPENDENT;
 use super::{Solver, Triangle};
 use crate::Term;
@@ -51,7 +52,7 @@ impl Solver {
         let Self { basis, residual, .. } = self;
         let (problem, backend) = (evaluator.problem, evaluator.problem.backend);
         let (space, active) = (&problem.space, &basis.active);
-        let columns = Vec::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
+        let columns = List::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
         let (rest, shapes) = columns.split_last()?;
         let triangle =
             Triangle::new(&columns, |i, j| basis.dot(active[i], active[j]), |_| DEPENDENT)?;
@@ -64,7 +65,7 @@ impl Solver {
                 Some((term, std::mem::replace(next, *next + term.coefficients().count())))
             })
         };
-        let mut fixed = vec![None; shapes.len()];
+        let mut fixed = List::from_elem(None, shapes.len());
         let fix = |fixed: &mut [Option<f64>], term: &Term, at: usize, values: &[f64]| {
             for (part, value) in cartesian(space, term, values).enumerate() {
                 fixed[at + part] = Some(value * scale(at + part));

@@ -4,7 +4,10 @@
 //! they square the condition number. So QR takes over when the Cholesky pivots show a loss.
 
 use metrics_core::Backend;
-use nalgebra::{DMatrix, DVector};
+use nalgebra::{DMatrix, DMatrixView, DVectorViewMut};
+use smallvec::SmallVec;
+
+use super::List;
 
 /// Cholesky is trusted while each column keeps this share of its squared norm.
 const TRUSTED_PIVOT: f64 = 1e-9;
@@ -16,8 +19,10 @@ const BLOCK: usize = 1024;
 /// `R` and `z` such that `‖A·x − b‖²` is `‖R·x − z‖²` plus a constant. `R` is invertible: a column
 /// that adds nothing to those before it is replaced by one whose coefficient comes out as zero.
 pub(crate) struct Triangle {
-    r: DMatrix<f64>,
-    z: DVector<f64>,
+    /// The transpose of `[R z]`, below and on the diagonal. Nothing else of it is read.
+    lower: DMatrix<f64>,
+    /// The columns before this one have been solved for and left out.
+    first: usize,
     /// The least share of its squared norm that any column kept.
     pub weakest: f64,
 }
@@ -34,22 +39,16 @@ impl Triangle {
     }
 
     fn cholesky(count: usize, dot: impl Fn(usize, usize) -> f64) -> Option<Self> {
-        let square = |j: usize| nonzero(dot(j, j));
-        let gram = DMatrix::from_fn(count, count, |i, j| {
-            if i == j {
-                square(j)
-            } else if i > j {
-                dot(i, j)
-            } else {
-                0.0
-            }
-        });
-        let mut r = gram.cholesky()?.unpack_dirty();
-        let weakest = (0..count).map(|j| r[(j, j)].powi(2) / square(j)).fold(1.0, f64::min);
-        let mut z = DVector::from_fn(count, |j, _| dot(j, count));
-        r.solve_lower_triangular_unchecked_mut(&mut z);
-        r.transpose_mut();
-        (weakest > TRUSTED_PIVOT).then_some(Self { r, z, weakest })
+        let mut gram = DMatrix::zeros(count + 1, count + 1);
+        for (j, column) in gram.as_mut_slice().chunks_exact_mut(count + 1).enumerate() {
+            // `b` gets spare length, so that an exact fit does not leave it a pivot of zero.
+            column[j] = nonzero(dot(j, j)) * if j == count { 4.0 } else { 1.0 };
+            (j + 1..=count).for_each(|i| column[i] = dot(j, i));
+        }
+        let lower = gram.cholesky()?.unpack_dirty();
+        let weakest =
+            (0..count).map(|j| lower[(j, j)].powi(2) / nonzero(dot(j, j))).fold(1.0, f64::min);
+        (weakest > TRUSTED_PIVOT).then_some(Self { lower, first: 0, weakest })
     }
 
     /// From the same columns, their dot products, and the share of each one's norm that is noise.
@@ -76,8 +75,7 @@ impl Triangle {
             r[(count + 1, j)] = square(j).sqrt();
             r = r.qr().unpack_r();
         }
-        let z = r.column(count).rows(0, count).into_owned();
-        Some(Self { r: r.resize(count, count, 0.0), z, weakest: 0.0 })
+        Some(Self { lower: r.transpose(), first: 0, weakest: 0.0 })
     }
 
     /// The square `R` of the columns' QR decomposition, which may be singular.
@@ -97,85 +95,99 @@ impl Triangle {
             .resize_vertically(count, 0.0)
     }
 
+    fn count(&self) -> usize {
+        self.lower.ncols() - 1 - self.first
+    }
+
+    /// An entry of `[R z]` on or above the diagonal.
+    fn at(&self, row: usize, column: usize) -> f64 {
+        self.lower[(self.first + column, self.first + row)]
+    }
+
+    fn transposed(&self) -> DMatrixView<'_, f64> {
+        self.lower.view((self.first, self.first), (self.count(), self.count()))
+    }
+
+    fn z(&self) -> impl Iterator<Item = f64> {
+        (0..self.count()).map(|row| self.at(row, self.count()))
+    }
+
+    fn back_substitute(&self, mut x: List<f64>) -> List<f64> {
+        self.transposed().tr_solve_lower_triangular_unchecked_mut(&mut DVectorViewMut::from_slice(
+            &mut x,
+            self.count(),
+        ));
+        x
+    }
+
+    /// `R⁻¹`.
     pub fn inverse(&self) -> Option<DMatrix<f64>> {
-        self.r.solve_upper_triangular(&DMatrix::identity(self.z.len(), self.z.len()))
+        self.transposed().tr_solve_lower_triangular(&DMatrix::identity(self.count(), self.count()))
     }
 
     /// The problem in the columns from `first` on, once the earlier ones are solved for.
     pub fn after(self, first: usize) -> Self {
-        if first == 0 {
-            return self;
-        }
-        let count = self.z.len() - first;
-        Self {
-            r: self.r.view((first, first), (count, count)).into_owned(),
-            z: self.z.remove_rows(0, first),
-            ..self
-        }
+        Self { first, ..self }
     }
 
     pub fn column_norm(&self, column: usize) -> f64 {
-        self.r.column(column).norm()
+        (0..=column).map(|row| self.at(row, column).powi(2)).sum::<f64>().sqrt()
     }
 
     /// How much the best `x` lowers the sum of squares.
     pub fn full_gain(&self) -> f64 {
-        self.z.norm_squared()
+        self.z().map(|z| z * z).sum()
     }
 
     /// How much this `x` lowers it.
     pub fn gain(&self, x: &[f64]) -> f64 {
-        let moved = |i: usize| (i..x.len()).map(|j| self.r[(i, j)] * x[j]).sum::<f64>();
-        (0..x.len())
-            .map(|i| (moved(i), self.z[i]))
-            .map(|(moved, z)| moved * (2.0 * z - moved))
-            .sum()
+        let moved = (0..x.len())
+            .map(|row| (row..x.len()).map(|column| self.at(row, column) * x[column]).sum::<f64>());
+        moved.zip(self.z()).map(|(moved, z)| moved * (2.0 * z - moved)).sum()
     }
 
     /// The `x` for another right-hand side, from its dot products with the columns.
-    pub fn resolve(&self, dots: Vec<f64>) -> Vec<f64> {
-        let mut x = DVector::from_vec(dots);
-        self.r.tr_solve_upper_triangular_mut(&mut x);
-        self.r.solve_upper_triangular_mut(&mut x);
-        x.data.into()
+    pub(super) fn resolve(&self, mut dots: List<f64>) -> List<f64> {
+        self.transposed().solve_lower_triangular_unchecked_mut(&mut DVectorViewMut::from_slice(
+            &mut dots,
+            self.count(),
+        ));
+        self.back_substitute(dots)
     }
 
     /// The `x` that minimizes the sum of squares plus `Σ (damping[j]·x[j])²`, with the `fixed`
     /// entries held. `damping` may be empty.
-    pub fn solve(
+    pub(super) fn solve(
         &self,
         backend: Backend,
         fixed: &[Option<f64>],
         damping: &[f64],
-    ) -> Option<Vec<f64>> {
-        if damping.is_empty() && fixed.iter().all(Option::is_none) {
-            return Some(self.r.solve_upper_triangular(&self.z)?.data.into());
+    ) -> Option<List<f64>> {
+        let (count, open) = (fixed.len(), fixed.iter().filter(|value| value.is_none()).count());
+        if damping.is_empty() && open == count {
+            return Some(self.back_substitute(self.z().collect()));
         }
-        let count = fixed.len();
         let rows = count + damping.len();
-        let open = fixed.iter().filter(|value| value.is_none()).count();
-        let mut stacked = vec![0.0; rows * (open + 1)];
+        let mut stacked = SmallVec::<[f64; 64]>::from_elem(0.0, rows * (open + 1));
         let (columns, rhs) = stacked.split_at_mut(rows * open);
-        rhs[..count].copy_from_slice(self.z.as_slice());
-        let mut columns = columns.chunks_mut(rows);
-        for (j, source) in self.r.as_slice().chunks(count).enumerate() {
-            if let Some(value) = fixed[j] {
-                rhs.iter_mut().zip(source).for_each(|(rhs, r)| *rhs -= value * r);
+        rhs.iter_mut().zip(self.z()).for_each(|(rhs, z)| *rhs = z);
+        let mut columns = columns.chunks_exact_mut(rows);
+        for (j, value) in fixed.iter().enumerate() {
+            if let Some(value) = value {
+                (0..=j).for_each(|row| rhs[row] -= value * self.at(row, j));
             } else if let Some(column) = columns.next() {
-                column[..count].copy_from_slice(source);
+                (0..=j).for_each(|row| column[row] = self.at(row, j));
                 damping.get(j).inspect(|&&damping| column[count + j] = damping);
             }
         }
-        let reduced = Self::of_columns(backend, &Vec::from_iter(stacked.chunks(rows)))?;
-        let mut x = reduced.z;
-        reduced.r.solve_upper_triangular_mut(&mut x);
-        let mut solved = x.iter().copied();
+        let reduced = Self::of_columns(backend, &List::from_iter(stacked.chunks_exact(rows)))?;
+        let mut solved = reduced.back_substitute(reduced.z().collect()).into_iter();
         fixed.iter().map(|value| value.or_else(|| solved.next())).collect()
     }
 }
 
 fn dots(backend: Backend, columns: &[&[f64]]) -> impl Fn(usize, usize) -> f64 {
-    let mut gram = vec![0.0; columns.len().pow(2)];
+    let mut gram = SmallVec::<[f64; 64]>::from_elem(0.0, columns.len().pow(2));
     backend.gram(columns, &mut gram);
     move |i, j| gram[i * columns.len() + j]
 }

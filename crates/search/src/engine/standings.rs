@@ -1,0 +1,56 @@
+//! Compares a stage's starts with each other.
+
+use metrics_core::Metric;
+
+use super::Problem;
+use super::start::Start;
+use crate::Stage;
+
+/// Searches agree when their costs differ by less than this fraction.
+const AGREEMENT: f64 = 1e-5;
+
+/// The starts by the cost of what they would hand over. Ties go to the lower index.
+pub(super) fn ranking(starts: &[Start]) -> Vec<usize> {
+    let cost =
+        |index: usize| starts[index].record.handover().map_or(f64::INFINITY, |best| best.cost);
+    let mut order: Vec<usize> = (0..starts.len()).collect();
+    order.sort_by(|&a, &b| cost(a).total_cmp(&cost(b)));
+    order
+}
+
+/// The finished starts that match the best cost of any start.
+pub(super) fn agreeing(
+    problem: &Problem,
+    stage: &Stage,
+    starts: &[Start],
+) -> impl Iterator<Item = usize> {
+    let cost = |start: &Start| start.record.best.as_ref().map_or(f64::NAN, |best| best.cost);
+    let best = starts.iter().map(cost).fold(f64::INFINITY, f64::min);
+    let slack = if stage.optimizer.needs_residuals() {
+        problem.data().rmse(problem.data().noise_floor())
+    } else {
+        1e-10
+            * starts
+                .iter()
+                .filter_map(|start| Some(start.first? - best))
+                .fold(f64::INFINITY, f64::min)
+    };
+    (0..starts.len()).filter(move |&index| {
+        starts[index].stop.is_some()
+            && cost(&starts[index]) <= best + AGREEMENT * best.abs() + slack
+    })
+}
+
+/// A recorded cost as the value of the stage's goal.
+pub(super) fn value(problem: &Problem, stage: &Stage, cost: f64) -> f64 {
+    if !stage.optimizer.needs_residuals() {
+        return stage.goal.sign() * cost;
+    }
+    let relative = cost / problem.data().rmse(problem.data().variation);
+    match stage.goal.metric() {
+        Some(Metric::Mse) => (cost * cost).min(f64::MAX),
+        Some(Metric::Nrmse) => relative,
+        Some(Metric::Nse) => 1.0 - relative * relative,
+        _ => cost,
+    }
+}

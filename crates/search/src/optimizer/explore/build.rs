@@ -1,0 +1,101 @@
+//! Fits terms by drawing their shapes and descending from the best draws.
+
+use rand::seq::SliceRandom;
+
+use super::draws::Redraw;
+use super::{FEW, Point, Task};
+use crate::engine::Halt;
+use crate::optimizer::{Effort, Entry};
+
+impl Task<'_, '_, '_> {
+    /// A first fit. Terms enter in a random order, each with the best of its draws.
+    pub fn build(
+        &mut self,
+        entry: &Entry,
+        attempt: usize,
+        draws: impl Fn(&[usize]) -> usize,
+    ) -> Result<Option<Point>, Halt> {
+        let problem = self.evaluator.problem;
+        let (space, structure) = (&problem.space, &problem.structure);
+        let entry = if attempt == 0 { entry } else { &Entry::Fresh(usize::MAX) };
+        let mut point = Point {
+            values: entry.point(&space.nonlinear, self.evaluator, self.stream),
+            squares: f64::INFINITY,
+        };
+        let mut open = match entry {
+            Entry::Fresh(0) => space
+                .nonlinear
+                .iter()
+                .copied()
+                .filter(|&index| problem.model.parameters()[index].start.is_none())
+                .collect(),
+            Entry::Fresh(_) => space.nonlinear.clone(),
+            Entry::From(_) => Vec::new(),
+        };
+        if open.is_empty() {
+            point.squares = self.solver.project(
+                self.evaluator,
+                &mut point.values,
+                &vec![true; structure.terms.len()],
+                false,
+            )?;
+            return Ok(point.squares.is_finite().then_some(point));
+        }
+        let mut shapes = Vec::from_iter(structure.terms.iter().map(|term| &term.shape[..]));
+        shapes.shuffle(self.stream);
+        // Greed can mislead where terms overlap, so some searches draw all of them at once.
+        let at_once = structure.frequencies.is_empty()
+            && matches!(entry, Entry::Fresh(index) if index % 3 == 2)
+            && open.len() <= 12
+            && !problem.probed;
+        if at_once {
+            shapes.insert(0, &space.nonlinear);
+        }
+        for shape in structure.remainder.as_deref().filter(|_| !at_once).into_iter().chain(shapes) {
+            let which: Vec<usize> = open.extract_if(.., |index| shape.contains(index)).collect();
+            if which.is_empty() {
+                continue;
+            }
+            let enabled = Vec::from_iter(
+                structure
+                    .terms
+                    .iter()
+                    .map(|term| !term.shape.iter().any(|index| open.contains(index))),
+            );
+            let redraw = Redraw {
+                which: &which,
+                enabled: &enabled,
+                draws: draws(&which) << attempt,
+                swept: None,
+                keep: 3,
+                rival: f64::INFINITY,
+            };
+            let Some(found) = self.improve(&point.values, &redraw)? else {
+                return Ok(None);
+            };
+            point = found;
+        }
+        Ok(Some(point))
+    }
+
+    /// The best of a few short descents from the best draws.
+    pub fn improve(&mut self, values: &[f64], redraw: &Redraw) -> Result<Option<Point>, Halt> {
+        let descents =
+            if self.evaluator.problem.model.has_derivatives() && redraw.which.len() <= FEW {
+                redraw.keep
+            } else {
+                1
+            };
+        let mut best: Option<Point> = None;
+        for mut point in self.draws(values, redraw)?.into_iter().take(descents) {
+            let rival = best.as_ref().map_or(redraw.rival, |best| best.squares.min(redraw.rival));
+            let effort = Effort { steps: 10, tolerance: 1e-3, rival, precise: false };
+            point.squares =
+                self.solver.descend(self.evaluator, &mut point.values, redraw.enabled, effort)?;
+            if point.squares < best.as_ref().map_or(f64::INFINITY, |best| best.squares) {
+                best = Some(point);
+            }
+        }
+        Ok(best)
+    }
+}
