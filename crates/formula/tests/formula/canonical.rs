@@ -1,0 +1,73 @@
+//! Fits that predict the same are reported the same.
+
+use std::f64::consts::{PI, TAU};
+
+use search::Parameter;
+
+use crate::{assert_near, bounded, model, noisy, steps, value};
+
+#[test]
+fn every_seed_reports_the_same_parameters() {
+    let x = steps(0.0, 0.05, 240);
+    let peaks = |x: f64| {
+        2.0 * (-((x - 8.0) / 0.7).powi(2)).exp() + 3.0 * (-((x - 3.0) / 0.5).powi(2)).exp()
+    };
+    let waves = |x: f64| (9.0 * x - 2.0).sin() - 2.0 * (2.0 * x + 1.0).sin();
+    type Curve = fn(f64) -> f64;
+    let cases: [(&str, Curve, &[f64]); 5] = [
+        ("a*exp(-((x - m)/s)^2) + b*exp(-((x - n)/t)^2)", peaks, &[3.0, 3.0, 0.5, 2.0, 8.0, 0.7]),
+        ("sines(x, 2)", waves, &[2.0, 2.0 / TAU, 1.0 - PI, 1.0, 9.0 / TAU, -2.0]),
+        (
+            "a*exp(-k*x)*cos(w*x + p)",
+            |x| -(-0.2 * x).exp() * (5.0 * x).sin(),
+            &[1.0, 0.2, 5.0, PI / 2.0],
+        ),
+        (
+            "a*exp(-k*x) + b*exp(-l*x)",
+            |x| (-3.0 * x).exp() + 2.0 * (-0.2 * x).exp(),
+            &[2.0, 0.2, 1.0, 3.0],
+        ),
+        ("a*tanh((x - m)/s)", |x| ((5.0 - x) / 2.0).tanh(), &[-1.0, 5.0, 2.0]),
+    ];
+    for (text, curve, expected) in cases {
+        let model = model(text, &x, &noisy(&x, 1e-4, 0, curve));
+        for seed in 0..6 {
+            let found = model.search().seed(seed).run().unwrap().values();
+            assert!(
+                found.iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-2),
+                "{text}, seed {seed}: {found:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_alias_below_nyquist_is_returned_unless_bounds_say_otherwise() {
+    // Rounded decimal years look uneven, but are monthly.
+    let x = Vec::from_iter(
+        (0..600).map(|month| ((1950.0 + (f64::from(month) + 0.5) / 12.0) * 1e3).round() / 1e3),
+    );
+    let y = noisy(&x, 0.2, 1, |x| (TAU * 13.4 * x).sin());
+    let found = |lo: f64, hi: f64| {
+        value(
+            &bounded("sines(x, 1)", &x, &y, [Parameter::new("freq1", lo..=hi)])
+                .search()
+                .run()
+                .unwrap(),
+            "freq1",
+        )
+    };
+    assert_near(found(f64::NEG_INFINITY, f64::INFINITY), 1.4, 1e-3);
+    assert_near(found(0.0, 100.0), 1.4, 1e-3);
+    assert_near(found(0.5, 40.0), 1.4, 1e-3);
+    assert_near(found(12.0, 15.0), 13.4, 1e-3);
+}
+
+#[test]
+fn terms_keep_the_order_of_their_starts() {
+    let x = steps(0.0, 0.1, 80);
+    let y = noisy(&x, 1e-4, 0, |x| (-3.0 * x).exp() + 2.0 * (-0.2 * x).exp());
+    let starts = [Parameter::free("k").start(5.0), Parameter::free("l").start(0.1)];
+    let fit = bounded("a*exp(-k*x) + b*exp(-l*x)", &x, &y, starts).search().run().unwrap();
+    assert_near(value(&fit, "k"), 3.0, 0.01);
+}
