@@ -4,6 +4,7 @@
 //! `stagefit-search` or `stagefit-metrics-core`.
 
 pub mod commands;
+mod contest;
 mod flags;
 pub mod output;
 mod plot;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::panel::{Mark, Panel, span};
 use super::{BLUE, GREY, INK, VERMILION, ZOOM, page};
+use crate::output::{number, rounded};
 use crate::report::Fitted;
 
 /// A longer series is drawn as a line.
@@ -26,12 +27,13 @@ pub fn fit(fitted: &Fitted) -> anyhow::Result<String> {
         for (index, (stage, area)) in
             stages.iter().zip(right.split_evenly((1, stages.len().max(1)))).enumerate()
         {
+            // Later digits would only stretch the axis over noise.
             let history =
-                || stage.history.iter().map(|&(evaluations, best)| (evaluations as f64, best));
+                || stage.history.iter().map(|&(runs, best)| (runs as f64, rounded(best, 4)));
             Panel::new("evaluations", &stage.objective)
                 .layer(&format!("stage {}", index + 1), Mark::Line, BLUE, history())
                 .layer("", Mark::Dots, BLUE, history().next_back())
-                .whole_x()
+                .x_ticks(short_count)
                 .draw(&area)?;
         }
         Ok(())
@@ -113,4 +115,14 @@ fn one_to_one(fitted: &Fitted) -> Panel {
         .layer("fitted", Mark::Dots, BLUE, points(false))
         .layer("held out", Mark::Dots, VERMILION, points(true))
         .layer("1:1", Mark::Line, INK, [(ends.start, ends.start), (ends.end, ends.end)])
+}
+
+/// A tick such as `150k`, or nothing between whole numbers.
+fn short_count(count: f64) -> String {
+    match rounded(count, 7) {
+        count if count >= 1e6 => number(count / 1e6) + "M",
+        count if count >= 1e4 => number(count / 1e3) + "k",
+        count if count.fract() == 0.0 => number(count),
+        _ => String::new(),
+    }
 }

@@ -132,7 +132,9 @@ impl Panel {
             match mark {
                 Mark::Line => chart.draw_series(thin::line(points, &x).into_iter().map(path))?,
                 Mark::Path => chart.draw_series([path(points.clone())])?,
-                Mark::Dots => chart.draw_series(circles(colour.mix(0.7).filled()))?,
+                Mark::Dots => chart.draw_series(circles(
+                    colour.mix(if points.len() > 100 { 0.7 } else { 1.0 }).filled(),
+                ))?,
                 Mark::Rings => chart.draw_series(circles(colour.stroke_width(ZOOM)))?,
             };
         }

@@ -1,17 +1,16 @@
 //! The figure of a selection.
 
-use search::select::{Outcome, Selection};
-
 use super::fit::Axis;
 use super::panel::{Mark, Panel};
 use super::{BLUE, GREY, VERMILION, page};
+use crate::contest::{Standing, Standings};
 use crate::flags::Filled;
 use crate::report::Fitted;
 
 /// Each formula's cross-validated error, over the winner's fit.
 pub fn selection(
     formulas: &[Filled],
-    selection: &Selection,
+    standings: &Standings,
     winner: &Fitted,
 ) -> anyhow::Result<String> {
     let (label, places) = grid_axis(formulas).unwrap_or_else(|| {
@@ -20,22 +19,14 @@ pub fn selection(
             (1..=formulas.len()).map(|place| place as f64).collect(),
         )
     });
-    let points = |error: fn(&Outcome) -> Option<f64>| {
-        let all = places.iter().zip(&selection.candidates);
-        all.filter_map(move |(&place, candidate)| Some((place, error(&candidate.outcome)?)))
+    let point = |index: usize, error: fn(&Standing) -> Option<f64>| {
+        Some((places[index], error(&standings.all[index])?))
     };
-    let finished =
-        points(|outcome| if let Outcome::Finished { loss } = outcome { Some(*loss) } else { None });
-    let dropped =
-        points(
-            |outcome| {
-                if let Outcome::Unfinished { at_least } = outcome { Some(*at_least) } else { None }
-            },
-        );
+    let points = |error| (0..places.len()).filter_map(move |index| point(index, error));
     let mut errors = Panel::new(label, "held-out MSE")
-        .layer("all folds run", Mark::Dots, BLUE, finished)
-        .layer("dropped early: at least this", Mark::Rings, GREY, dropped)
-        .layer("chosen", Mark::Dots, VERMILION, [(places[selection.best], selection.loss)]);
+        .layer("all folds run", Mark::Dots, BLUE, points(Standing::loss))
+        .layer("dropped early: at least this", Mark::Rings, GREY, points(Standing::at_least))
+        .layer("chosen", Mark::Dots, VERMILION, point(standings.chosen, Standing::loss));
     if places.iter().all(|place| place.fract() == 0.0) {
         errors = errors.whole_x();
     }

@@ -1,6 +1,6 @@
 //! Warnings, each with what to do about it.
 
-use search::{Stop, Warning};
+use search::{Fit, Stop, Warning};
 
 use super::Fitted;
 
@@ -17,6 +17,24 @@ pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
         );
     }
     warnings
+}
+
+/// A note for the large errors of phases that are given far from the data.
+pub(super) fn far_origin(fit: &Fit) -> Option<String> {
+    let correlations = &fit.statistics.as_ref()?.correlations;
+    let is_tied = |frequency: usize| {
+        let mut others = fit.parameters.iter().zip(&correlations[frequency]);
+        others.any(|(other, correlation)| {
+            other.period.is_none()
+                && other.stderr > Some(1.0)
+                && correlation.is_some_and(|r| r.abs() > 0.99)
+        })
+    };
+    (0..correlations.len()).any(|index| fit.parameters[index].period.is_some() && is_tied(index)).then(|| {
+        "a phase's error is large because it is given at time 0, far from the data; to avoid that, \
+         subtract a time within the record from x"
+            .into()
+    })
 }
 
 fn advice(warning: &Warning) -> Option<String> {

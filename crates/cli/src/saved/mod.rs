@@ -7,7 +7,7 @@ mod predict;
 mod replay;
 
 use std::collections::BTreeMap;
-use std::io::{BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 
 use anyhow::{Context, bail, ensure};
 use clap::ValueEnum;
@@ -49,9 +49,16 @@ struct SavedColumn {
     name: String,
     /// Its place in the table, which tells apart columns of one name.
     number: usize,
-    /// Whether its values were on the time scale.
-    #[serde(default)]
-    time: bool,
+    holds: Holds,
+}
+
+/// What a column's cells were, before any time scale was applied.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Holds {
+    Numbers,
+    Years,
+    Dates,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -129,8 +136,12 @@ impl SavedFit {
 
     /// Writes it as JSON.
     pub fn write(&self, out: &mut dyn Write) -> anyhow::Result<()> {
-        serde_json::to_writer_pretty(&mut *out, self)?;
-        Ok(writeln!(out)?)
+        let text = serde_json::to_string_pretty(self)? + "\n";
+        ensure!(
+            text.len() as u64 <= MAX_BYTES,
+            "with its rows, the fit is larger than the limit of {MAX_BYTES} bytes"
+        );
+        Ok(out.write_all(text.as_bytes())?)
     }
 
     /// Reads a saved fit of this release or any earlier one.
@@ -146,7 +157,7 @@ impl SavedFit {
         let mut bytes = Vec::new();
         let mut text = BufReader::new(text.take(MAX_BYTES + 1));
         // A look at the start spares reading the whole of a large file of another kind.
-        let start = std::io::BufRead::fill_buf(&mut text)?.trim_ascii_start();
+        let start = text.fill_buf()?.trim_ascii_start();
         ensure!(start.first().is_none_or(|&byte| byte == b'{'), NOT_A_FIT);
         text.read_to_end(&mut bytes)?;
         ensure!(
@@ -187,7 +198,12 @@ impl SavedFit {
 
 impl From<&Column> for SavedColumn {
     fn from(column: &Column) -> Self {
-        Self { name: column.name(), number: column.number(), time: column.time_scale().is_some() }
+        let holds = match column.time_scale() {
+            None => Holds::Numbers,
+            Some(_) if column.is_decimal_years() => Holds::Years,
+            Some(_) => Holds::Dates,
+        };
+        Self { name: column.name(), number: column.number(), holds }
     }
 }
 

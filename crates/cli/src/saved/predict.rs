@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
 use formula::{Formula, Standardization};
 use search::{Model, Parameter};
 
-use super::{SavedColumn, SavedFit};
+use super::{Holds, SavedColumn, SavedFit};
 use crate::problem::Rows;
 use crate::table::{Column, Error, Table};
 
@@ -31,7 +31,14 @@ impl SavedFit {
         let x = x.map(|name| table.column(name)).transpose()?;
         let locate = |saved: &SavedColumn| {
             let is_x = self.columns.get("x").is_some_and(|x| x.number == saved.number);
-            x.filter(|_| is_x).map_or_else(|| saved.find(table), Ok)
+            let found = x.filter(|_| is_x).map_or_else(|| saved.by_name(table), Ok);
+            let found =
+                found.or_else(|error| self.stand_in(saved, table, &input_names).ok_or(error));
+            let hint = if is_x { " (or give --x COL)" } else { "" };
+            saved.check(
+                found
+                    .with_context(|| format!("the fit needs the column `{}`{hint}", saved.name))?,
+            )
         };
         ensure!(
             x.is_none() || self.columns.contains_key("x"),
@@ -87,6 +94,25 @@ impl SavedFit {
         Ok(Prediction { columns, values, notes })
     }
 
+    /// What may take the place of a column that the table lacks: one with its name in the formula,
+    /// the time axis for the fit's only time, or a lone unnamed column for its only input.
+    fn stand_in<'a>(
+        &self,
+        saved: &SavedColumn,
+        table: &'a Table,
+        inputs: &[&str],
+    ) -> Option<&'a Column> {
+        let is_saved = |column: &SavedColumn| column.number == saved.number;
+        let mut names = self.columns.iter().filter(|(_, column)| is_saved(column));
+        let inputs = || inputs.iter().filter_map(|&name| self.columns.get(name));
+        let is_only_time = saved.holds != Holds::Numbers
+            && inputs().all(|column| is_saved(column) || column.holds == Holds::Numbers);
+        let is_lone = table.columns().len() == 1 && table.format().header.is_none();
+        (names.find_map(|(name, _)| table.named(name).ok()?))
+            .or(table.time().filter(|_| is_only_time))
+            .or(table.columns().first().filter(|_| is_lone && inputs().all(is_saved)))
+    }
+
     /// Builds the model as the fit did, so that it does the same arithmetic.
     fn evaluate(
         &self,
@@ -124,22 +150,18 @@ impl SavedFit {
 }
 
 impl SavedColumn {
-    /// The column of this name. The time may also be another time axis, or a table's lone column
-    /// if that has no name.
-    fn find<'a>(&self, table: &'a Table) -> anyhow::Result<&'a Column> {
-        let lone = table
-            .columns()
-            .first()
-            .filter(|_| table.columns().len() == 1 && table.format().header.is_none());
-        let stand_in = table.time().filter(|_| self.time).or(lone);
-        let column = self.by_name(table).or_else(|error| stand_in.ok_or(error));
-        let column = column.with_context(|| format!("the fit needs the column `{}`", self.name))?;
-        ensure!(
-            self.time || !column.holds_dates(),
-            "column `{}` holds dates, but the fit was made on plain numbers",
-            column.name()
-        );
-        Ok(column)
+    /// Refuses a column whose values would be on another scale than the fitted ones.
+    fn check<'a>(&self, column: &'a Column) -> anyhow::Result<&'a Column> {
+        let name = column.name();
+        match (self.holds, column.time_scale().filter(|_| column.holds_dates())) {
+            (Holds::Numbers, Some(_)) => {
+                bail!("column `{name}` holds dates, but the fit was made on plain numbers")
+            }
+            (Holds::Dates, Some(scale)) if column.is_decimal_years() => {
+                bail!("column `{name}` could hold years or {scale}; write its times as dates")
+            }
+            _ => Ok(column),
+        }
     }
 
     fn by_name<'a>(&self, table: &'a Table) -> Result<&'a Column, Error> {

@@ -160,6 +160,11 @@ impl Column {
         self.scale.is_some_and(|scale| self.role != Role::DecimalYears || !scale.in_years())
     }
 
+    /// Whether the file gave its times as years, such as 1950.04.
+    pub fn is_decimal_years(&self) -> bool {
+        self.role == Role::DecimalYears
+    }
+
     /// Writes `value` as a date if the column holds dates, and otherwise as a number.
     pub fn display(&self, value: f64) -> String {
         let scale = self.scale.filter(|_| self.holds_dates());

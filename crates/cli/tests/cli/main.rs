@@ -2,8 +2,15 @@
 
 mod any_input;
 mod columns;
+mod compare;
+mod fit;
 mod inspect;
 mod layouts;
+mod names;
+mod outputs;
+mod predict;
+mod rows;
 mod score;
+mod select;
 mod support;
 mod time;

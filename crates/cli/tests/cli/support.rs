@@ -3,6 +3,9 @@
 use std::io::Write;
 use std::process::{Command, Output, Stdio};
 
+use rand::{RngExt, SeedableRng};
+use rand_distr::StandardNormal;
+use rand_xoshiro::Xoshiro256PlusPlus;
 use serde_json::Value;
 use stagefit::table::{Options, Table};
 
@@ -71,4 +74,77 @@ pub fn assert_fails(arguments: &[&str], input: &str, cause: &str) {
         message.starts_with("error: ") && message.contains(cause),
         "`{message}` lacks `{cause}`"
     );
+}
+
+/// A folder that is removed afterwards, for the command's input and output files.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().into()
+    }
+
+    /// Writes a file, and returns its path.
+    pub fn file(&self, name: &str, text: &str) -> String {
+        std::fs::write(self.path(name), text).unwrap();
+        self.path(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn count(&self) -> usize {
+        std::fs::read_dir(self.0.path()).unwrap().count()
+    }
+}
+
+/// A header, and a line for each of `rows`.
+pub fn table(header: &str, rows: impl IntoIterator<Item = String>) -> String {
+    [header.into()].into_iter().chain(rows).map(|line| line + "\n").collect()
+}
+
+/// Seeded noise of unit variance, in which neighbours have correlation `memory`.
+pub fn noise(count: usize, memory: f64, seed: u64) -> Vec<f64> {
+    let (mut random, mut last) = (Xoshiro256PlusPlus::seed_from_u64(seed), 0.0);
+    let next = |_| {
+        last = memory * last
+            + (1.0 - memory * memory).sqrt() * random.sample::<f64, _>(StandardNormal);
+        last
+    };
+    (0..count).map(next).collect()
+}
+
+/// The report of `fit` on standard input.
+#[track_caller]
+pub fn fit(model: &str, flags: &[&str], input: &str) -> Value {
+    json(&[&["fit", "-", "--model", model], flags].concat(), input)
+}
+
+#[track_caller]
+pub fn assert_fit_fails(model: &str, flags: &[&str], input: &str, cause: &str) {
+    assert_fails(&[&["fit", "-", "--model", model], flags].concat(), input, cause);
+}
+
+#[track_caller]
+pub fn assert_near(value: &Value, expected: f64, tolerance: f64) {
+    assert!((value.as_f64().unwrap() - expected).abs() <= tolerance, "{value} is not {expected}");
+}
+
+#[track_caller]
+pub fn assert_warns(report: &Value, words: &str) {
+    assert!(
+        report["warnings"].to_string().contains(words),
+        "{} lacks `{words}`",
+        report["warnings"]
+    );
+}
+
+/// The path of a file in the repository's `data`.
+pub fn data(name: &str) -> String {
+    format!("{}/../../data/{name}", env!("CARGO_MANIFEST_DIR"))
 }

@@ -1,6 +1,5 @@
 //! `stagefit select`: chooses among formulas by cross-validation, and refits the winner.
 
-mod contest;
 mod report;
 
 use std::path::PathBuf;
@@ -8,17 +7,18 @@ use std::path::PathBuf;
 use anyhow::Context;
 use clap::Args;
 use formula::Formula;
-use search::select::{Combine, LossFloor, Rule};
+use search::Cancel;
+use search::select::{Combine, Fold, LossFloor, Rule};
 
 use super::input::Input;
 use super::keep::Keep;
+use crate::contest::{Contest, Standings};
 use crate::flags::{Budget, GridAxis, ModelText, ParameterFlags};
 use crate::output::{self, Bar, Outputs};
 use crate::plot;
 use crate::problem::{ColumnFlags, Data};
 use crate::report::{FitReport, Fitted};
-use contest::Contest;
-use report::Report;
+use report::{Method, Report};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,8 @@ Examples:
   stagefit select decay.csv --model 'a*exp(-k*x)' 'a/(1 + k*x)' 'a*exp(-(k*x)^b)' --out fit.json
   stagefit select flows.csv --model 'flow ~ c + a*lag(rain, {n})' --grid n=0..10 --race
 
-Each formula is fitted with a block of rows left out, and scored on that block. Folds that cannot
+Each formula is fitted with a block of rows left out, and scored on that block. The choice is the
+formula with the fewest parameters whose error cannot be told from the least. Folds that cannot
 change the choice are skipped.";
 
 /// Choose among formulas by cross-validated error, and refit the winner
@@ -52,6 +53,10 @@ pub struct Select {
     /// Drop formulas that are unlikely to win: much less work, but no longer exact
     #[arg(long)]
     race: bool,
+
+    /// Choose the least error, even if a formula with fewer parameters is as good within the noise
+    #[arg(long)]
+    least_error: bool,
 
     #[command(flatten)]
     columns: ColumnFlags,
@@ -104,24 +109,36 @@ impl Select {
                     bar.show(run as f64 / total as f64, || format!("fold {run} of at most {total}"))
                 });
             })
-            .run(|problem, fold| contest.loss(problem, fold.train, fold.test, &self.budget))?;
+            .run(|problem, fold| contest.loss(problem, (fold.train, fold.test), &self.budget))?;
+        let mut standings = Standings::new(&selection, contest.rows.len());
+        if !self.least_error {
+            standings.prefer_simple(&contest.sizes, contest.rounding, &cancel, |formula, fold| {
+                let Fold { train, test } = &folds[fold];
+                contest.loss(&contest.problems[formula], (train, test), &self.budget)
+            });
+        }
         drop(bar);
 
-        let problem = &contest.problems[selection.best];
+        let problem = &contest.problems[standings.chosen];
         let model = problem.model(None).map_err(|error| data.explain_formula(error))?;
-        let refit = self.budget.limit(data.weigh(model.search())).run();
+        // After Ctrl-C the winner still needs its fit; before, Ctrl-C may cut that short.
+        let cancelled = cancel.is_cancelled();
+        let interrupt = if cancelled { Cancel::new() } else { cancel };
+        let refit = self.budget.limit(data.weigh(model.search())).cancel(&interrupt).run();
         let fit = refit
             .map_err(|error| data.explain(error))
             .with_context(|| format!("cannot refit `{}`", problem.formula))?;
         let fitted = Fitted { problem, model: &model, held_out: &[], objective: None, fit: &fit };
-        let report = Report::new(
-            &filled,
-            &selection,
-            (folds.len(), gap, contest.rows.len()),
-            FitReport::new(&fitted),
-        );
+        let method = Method {
+            rows: contest.rows.len(),
+            folds: folds.len(),
+            gap,
+            exact: selection.exact && !cancelled,
+            cancelled,
+        };
+        let report = Report::new(&filled, &standings, method, FitReport::new(&fitted));
         let kept = keep
-            .write(&fitted, &self.input.options, || plot::selection(&filled, &selection, &fitted));
+            .write(&fitted, &self.input.options, || plot::selection(&filled, &standings, &fitted));
         kept.and(output::print(&report, self.json))
     }
 }

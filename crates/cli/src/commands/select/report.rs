@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use search::select::{Outcome, Selection};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use crate::contest::Standings;
 use crate::flags::Filled;
 use crate::output::Align::{Left, Right};
 use crate::output::{self, Grid, count, number};
@@ -17,16 +17,26 @@ const SHOWN: usize = 40;
 #[derive(Serialize)]
 pub struct Report {
     best: Candidate,
+    /// The candidate with the least error, if a simpler one was chosen.
+    least_error: Option<Candidate>,
     candidates: Vec<Candidate>,
-    rows: usize,
-    folds: usize,
-    gap: usize,
+    #[serde(flatten)]
+    method: Method,
     folds_run: usize,
     folds_total: usize,
-    exact: bool,
     warnings: Vec<String>,
     /// The winner, refitted on all rows.
     fit: FitReport,
+}
+
+/// How the formulas were tried.
+#[derive(Serialize)]
+pub struct Method {
+    pub rows: usize,
+    pub folds: usize,
+    pub gap: usize,
+    pub exact: bool,
+    pub cancelled: bool,
 }
 
 #[derive(Clone, Serialize)]
@@ -43,47 +53,30 @@ struct Candidate {
 }
 
 impl Report {
-    pub fn new(
-        formulas: &[Filled],
-        selection: &Selection,
-        (folds, gap, rows): (usize, usize, usize),
-        fit: FitReport,
-    ) -> Self {
-        let candidates = formulas.iter().zip(&selection.candidates).map(|(formula, candidate)| {
-            let (at_least, failure) = match &candidate.outcome {
-                Outcome::Finished { .. } => (None, None),
-                Outcome::Unfinished { at_least } => (Some(*at_least), None),
-                Outcome::Failed { reason, .. } => (None, Some(reason.clone())),
-            };
-            Candidate {
-                model: formula.text.clone(),
-                grid: formula
-                    .grid
-                    .iter()
-                    .map(|(name, value)| (name.clone(), plain(*value)))
-                    .collect(),
-                loss: candidate.loss(),
-                at_least,
-                failure,
-                folds_run: candidate.folds.len(),
-                seconds: candidate.time().as_secs_f64(),
-            }
+    pub fn new(formulas: &[Filled], standings: &Standings, method: Method, fit: FitReport) -> Self {
+        let candidates = formulas.iter().zip(&standings.all).map(|(formula, standing)| Candidate {
+            model: formula.text.clone(),
+            grid: formula.grid.iter().map(|(name, value)| (name.clone(), plain(*value))).collect(),
+            loss: standing.loss(),
+            at_least: standing.at_least(),
+            failure: standing.failure.clone(),
+            folds_run: standing.folds_run(),
+            seconds: standing.seconds,
         });
         let candidates = Vec::from_iter(candidates);
         let mut warnings = Vec::new();
-        if selection.cancelled {
+        if method.cancelled {
             warnings.push(
                 "the selection was cancelled; this is the best formula that had finished".into(),
             );
         }
-        if let Some((index, reason)) = selection.failures().next() {
-            let failed = count(selection.failures().count(), "formula");
-            warnings.push(format!(
-                "{failed} failed and took no part, such as `{}`: {reason}",
-                formulas[index].text
-            ));
+        let failures = || candidates.iter().filter_map(|c| Some((&c.model, c.failure.as_ref()?)));
+        if let Some((model, reason)) = failures().next() {
+            let failed = count(failures().count(), "formula");
+            warnings.push(format!("{failed} failed and took no part, such as `{model}`: {reason}"));
         }
-        let best = &formulas[selection.best];
+        let Standings { least, chosen, .. } = *standings;
+        let best = &formulas[chosen];
         for (name, value) in &best.grid {
             let tried = || formulas.iter().flat_map(|f| &f.grid).filter(|(other, _)| other == name);
             if tried().all(|(_, other)| other <= value) && tried().any(|(_, other)| other < value) {
@@ -92,9 +85,16 @@ impl Report {
                 ));
             }
         }
-        let Selection { folds_run, folds_total, exact, .. } = *selection;
-        let best = candidates[selection.best].clone();
-        Self { best, candidates, rows, folds, gap, folds_run, folds_total, exact, warnings, fit }
+        Self {
+            best: candidates[chosen].clone(),
+            least_error: (least != chosen).then(|| candidates[least].clone()),
+            folds_run: candidates.iter().map(|candidate| candidate.folds_run).sum(),
+            folds_total: candidates.len() * method.folds,
+            candidates,
+            method,
+            warnings,
+            fit,
+        }
     }
 }
 
@@ -108,9 +108,9 @@ impl fmt::Display for Report {
         writeln!(
             f,
             "Cross-validated on {}: {} blocks, each with a gap of {} on both sides\n",
-            count(self.rows, "row"),
-            self.folds,
-            count(self.gap, "row")
+            count(self.method.rows, "row"),
+            self.method.folds,
+            count(self.method.gap, "row")
         )?;
         let mut shown = Vec::from_iter(&self.candidates);
         if shown.len() > SHOWN {
@@ -126,7 +126,7 @@ impl fmt::Display for Report {
                 (_, Some(least)) => format!("at least {}", number(least)),
                 _ => "failed".into(),
             };
-            let mark = if candidate.model == self.best.model { "best" } else { "" };
+            let mark = if candidate.model == self.best.model { "chosen" } else { "" };
             grid.row([
                 mark.into(),
                 loss,
@@ -138,12 +138,18 @@ impl fmt::Display for Report {
         if shown.len() > SHOWN {
             writeln!(f, "  and {} more, which --json lists", shown.len() - SHOWN)?;
         }
-        let promise = if self.exact {
+        let promise = if self.method.exact {
             "running them all would give the same choice"
         } else {
             "the choice is not exact"
         };
         writeln!(f, "  Ran {} of {} folds; {promise}.", self.folds_run, self.folds_total)?;
+        if let Some(Candidate { model, .. }) = &self.least_error {
+            writeln!(
+                f,
+                "  `{model}` has the least error, but has more parameters and leads by no more than noise."
+            )?;
+        }
         output::write_list(f, "Warnings", &self.warnings)?;
         write!(f, "\nThe winner, refitted on all rows:\n\n{}", self.fit)
     }

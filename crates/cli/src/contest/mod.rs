@@ -1,9 +1,13 @@
 //! Formulas that compete on the same response and the same rows.
 
+mod standings;
+
 use anyhow::{Context, bail, ensure};
 use formula::{Formula, FormulaModel};
 use search::select::{Fold, folds};
-use search::{Parameter, Search};
+use search::{Model, Parameter, Search};
+
+pub use standings::{Standing, Standings};
 
 use crate::flags::Budget;
 use crate::problem::{Data, Problem};
@@ -18,6 +22,10 @@ pub struct Contest<'a> {
     pub problems: Vec<Problem<'a>>,
     /// The rows on which every formula can be scored.
     pub rows: Vec<usize>,
+    /// Each formula's number of free parameters.
+    pub sizes: Vec<usize>,
+    /// A mean squared error below this is rounding.
+    pub rounding: f64,
     mean_weight: f64,
 }
 
@@ -29,13 +37,15 @@ impl<'a> Contest<'a> {
         given: &[Parameter],
     ) -> anyhow::Result<Self> {
         let mut rows = Vec::from_iter((0..data.rows.len()).filter(|&row| data.weight(row) > 0.0));
-        let (mut problems, mut response) = (Vec::new(), None);
+        let (mut problems, mut sizes, mut response) = (Vec::new(), Vec::new(), Vec::new());
         for formula in formulas {
             let (problem, model) =
                 entrant(data, formula, given).with_context(|| format!("in `{formula}`"))?;
             let observed = model.observed();
             rows.retain(|&row| !observed[row].is_nan());
-            let response = response.get_or_insert_with(|| observed.to_vec());
+            if response.is_empty() {
+                response = observed.to_vec();
+            }
             ensure!(
                 rows.iter().all(|&row| observed[row] == response[row]),
                 "the formulas must share one response for their errors to compare, but they fit `{}` and `{}`",
@@ -43,6 +53,7 @@ impl<'a> Contest<'a> {
                 formula.response_text()
             );
             problems.push(problem);
+            sizes.push(model.parameters().iter().filter(|parameter| !parameter.is_fixed()).count());
         }
         let is_used =
             |name: &str| problems.iter().flat_map(|p| &p.given).any(|used| used.name() == name);
@@ -50,7 +61,8 @@ impl<'a> Contest<'a> {
             bail!("no formula has a parameter `{}`", stray.name());
         }
         let mean_weight = rows.iter().map(|&row| data.weight(row)).sum::<f64>() / rows.len() as f64;
-        Ok(Self { data, problems, rows, mean_weight })
+        let largest = rows.iter().map(|&row| response[row].abs()).fold(0.0, f64::max);
+        Ok(Self { data, problems, rows, sizes, rounding: (1e-11 * largest).powi(2), mean_weight })
     }
 
     /// Blocks of neighbouring rows, and the gap that was left around each.
@@ -73,8 +85,7 @@ impl<'a> Contest<'a> {
     pub fn loss(
         &self,
         problem: &Problem,
-        train: &[usize],
-        test: &[usize],
+        (train, test): (&[usize], &[usize]),
         budget: &Budget,
     ) -> anyhow::Result<f64> {
         let data = self.data;
