@@ -1,5 +1,6 @@
-//! The built command from start to exit: files as published, and `score` beside pandas.
+//! The built command from start to exit: published files, `fit` beside SciPy, `score` beside pandas.
 
+mod fit;
 mod published;
 mod score;
 
@@ -17,6 +18,7 @@ fn main() -> Result<()> {
         Some(data) => published::run(&stagefit, &data.join("data/as-published"), &mut targets)?,
         None => println!("Give `--data DIR` to check the files as published.\n"),
     }
+    fit::run(&stagefit, &flags, &mut targets)?;
     score::run(&stagefit, &flags, &mut targets)?;
     targets.finish(&flags)
 }
