@@ -1,8 +1,10 @@
-//! The built command from start to exit: published files, `fit` beside SciPy, `score` beside pandas.
+//! The built command from start to exit: published files, `fit` beside SciPy, `select` on planted
+//! sinusoids, and `score` beside pandas.
 
 mod fit;
 mod published;
 mod score;
+mod select;
 
 use std::path::PathBuf;
 
@@ -19,6 +21,7 @@ fn main() -> Result<()> {
         None => println!("Give `--data DIR` to check the files as published.\n"),
     }
     fit::run(&stagefit, &flags, &mut targets)?;
+    select::run(&stagefit, &mut targets)?;
     score::run(&stagefit, &flags, &mut targets)?;
     targets.finish(&flags)
 }

@@ -13,6 +13,7 @@ use crate::table::{Options, Table};
 #[derive(Debug, Args)]
 pub struct Input {
     /// A table as CSV, TSV or space-separated text; `-` reads standard input
+    #[arg(help_heading = None::<&str>)]
     pub file: PathBuf,
 
     #[command(flatten)]

@@ -1,4 +1,4 @@
-//! Warnings, each with what to do about it.
+//! Notes and warnings, each with what to do about it.
 
 use search::{Fit, Stop, Warning};
 
@@ -19,8 +19,17 @@ pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
     warnings
 }
 
+pub(super) fn notes(Fitted { problem, held_out, fit, .. }: &Fitted) -> Vec<String> {
+    let mut notes = problem.notes();
+    if problem.reads_response() && !held_out.is_empty() {
+        notes.push("held-out observations are hidden from the formula, so rows that need one have no score".into());
+    }
+    notes.extend(far_origin(fit));
+    notes
+}
+
 /// A note for the large errors of phases that are given far from the data.
-pub(super) fn far_origin(fit: &Fit) -> Option<String> {
+fn far_origin(fit: &Fit) -> Option<String> {
     let correlations = &fit.statistics.as_ref()?.correlations;
     let is_tied = |frequency: usize| {
         let mut others = fit.parameters.iter().zip(&correlations[frequency]);
@@ -41,7 +50,7 @@ fn advice(warning: &Warning) -> Option<String> {
     let advice = match warning {
         Warning::NoSkill { .. } => "do not use it to predict, and try fewer terms or another model",
         Warning::UndefinedOnHoldout(_) => "use --param to keep the model defined there",
-        Warning::CutShort(Stop::Cancelled) => "run it to the end for the full search",
+        Warning::CutShort(Stop::Cancelled) => return None,
         Warning::CutShort(Stop::Time) => "allow more with --time or --scout-time",
         Warning::CutShort(_) => "allow more with --evaluations",
         Warning::Disagreement(_) => "try another --seed, more --starts, or bounds with --param",

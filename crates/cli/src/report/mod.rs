@@ -169,7 +169,7 @@ impl FitReport {
             evaluations: account.evaluations,
             seconds: account.seconds,
             backend: account.backend.to_string(),
-            notes: problem.notes().into_iter().chain(advice::far_origin(fit)).collect(),
+            notes: advice::notes(fitted),
             warnings: advice::warnings(fitted),
             digits: digits::needed(fitted),
             held_span: held_span(fitted).unwrap_or_default(),

@@ -6,7 +6,7 @@ use search::Metric;
 
 use super::FitReport;
 use crate::output::Align::{Left, Right};
-use crate::output::{self, Grid, count, number, seconds, significant};
+use crate::output::{self, Grid, ScoreBlock, count, number, seconds, significant};
 
 /// The scores that the text shows. JSON has them all.
 const SHOWN: [Metric; 7] = [
@@ -51,11 +51,15 @@ impl FitReport {
         if let Some(time) = self.time {
             line("Time", &time.to_string())?;
         }
-        line("Fitted", &self.train.counts())?;
+        let counts = |block: &ScoreBlock| match block.counts() {
+            counts if self.weights.is_some() => counts.replace("value", "value or no weight"),
+            counts => counts,
+        };
+        line("Fitted", &counts(&self.train))?;
         match (&self.holdout, self.held_span.as_str()) {
             (None, _) => Ok(()),
-            (Some(holdout), "") => line("Held out", &holdout.counts()),
-            (Some(holdout), span) => line("Held out", &format!("{}; {span}", holdout.counts())),
+            (Some(holdout), "") => line("Held out", &counts(holdout)),
+            (Some(holdout), span) => line("Held out", &format!("{}; {span}", counts(holdout))),
         }
     }
 
