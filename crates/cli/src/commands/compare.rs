@@ -18,8 +18,8 @@ use crate::problem::{ColumnFlags, Data, Problem};
 
 const EXAMPLES: &str = "\
 Examples:
-  stagefit compare nino34.csv --model 'c + sines(x, 3)' --stages rmse --stages emc,cc --stages default
-  stagefit compare plant.csv --model 'PE ~ c + net(3, AT, V)' --stages rmse --stages composite \\
+  stagefit compare nino34.csv --model 'c + sines(x, 3)' --stages rmse --stages emc,cc
+  stagefit compare plant.csv --model 'PE ~ c + net(3, AT, V)' --stages default --stages composite \\
       --optimizer cma-es --target rmse=4.6 --seeds 20 --plot compare.svg
 
 Every list of stages gets the same optimizer, starts, seeds and limits. `default` is the default
@@ -41,8 +41,8 @@ pub struct Compare {
     #[arg(long, value_name = "N", default_value_t = 10, value_parser = value_parser!(u16).range(1..=10_000))]
     seeds: u16,
 
-    /// What every run must reach, such as rmse=0.5 [default: a CC that explains 95% as much variance
-    /// as the default plan's fit]
+    /// What every run must reach, such as rmse=0.5 [default: a CC that explains 95% as much
+    /// variance as the default plan's fit]
     #[arg(long, value_name = "METRIC=VALUE", value_parser = target)]
     target: Option<(Metric, f64)>,
 
@@ -77,7 +77,8 @@ impl Compare {
         let plans = Vec::from_iter(self.stages.iter().map(|stages| self.plan.staged(stages)));
         ensure!(
             !self.plan.is_given() || plans.iter().any(Option::is_some),
-            "the default plan takes no --optimizer, --starts, --keep or --scout-time; add a list such as --stages rmse"
+            "the default plan takes no --optimizer, --starts, --keep or --scout-time; add a list \
+             such as --stages rmse"
         );
         let (formula, given) = (Formula::parse(&self.model.read()?)?, self.parameters.combined()?);
         self.budget.start_threads()?;

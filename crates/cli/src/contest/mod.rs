@@ -48,7 +48,8 @@ impl<'a> Contest<'a> {
             }
             ensure!(
                 rows.iter().all(|&row| observed[row] == response[row]),
-                "the formulas must share one response for their errors to compare, but they fit `{}` and `{}`",
+                "the formulas must share one response for their errors to compare, but they fit \
+                 `{}` and `{}`",
                 formulas[0].response_text(),
                 formula.response_text()
             );
@@ -98,7 +99,7 @@ impl<'a> Contest<'a> {
         let search = budget.limit(data.weigh(Search::new(&model, &seen))).threads(1);
         let values = search.solve().map_err(|error| data.explain(error))?.values;
         if problem.reads_response() {
-            // The parameters are settled, so `lag` may now read the rows before the one it predicts.
+            // The parameters are settled, so `lag` may now read the test rows.
             model = problem.bind().standardizations(model.standardizations()).build()?;
         }
         let (predicted, observed) = (model.predict(&values)?, model.observed());

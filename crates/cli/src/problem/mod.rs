@@ -54,7 +54,8 @@ impl<'a> Problem<'a> {
         problem.check_names(&parameters)?;
         if formula.depends_on_row_order() {
             data.rows.check_even_steps(None).context(
-                "`leaky`, `lag` and `smooth` need evenly spaced rows (--order none takes the rows as they stand)",
+                "`leaky`, `lag` and `smooth` need evenly spaced rows (--order none takes the \
+                 rows as they stand)",
             )?;
         }
         Ok(problem)
@@ -131,9 +132,13 @@ impl<'a> Problem<'a> {
         used.dedup_by_key(|column| column.number());
         let mut notes = output::reading_notes(table, &used);
         match rows.clock() {
-            Some(clock) if rows.were_sorted() => notes.push(format!("the rows were put in order of `{}`", clock.name())),
+            Some(clock) if rows.were_sorted() => {
+                notes.push(format!("the rows were put in order of `{}`", clock.name()))
+            }
             None if self.formula.depends_on_row_order() => notes.push(
-                "no column gives the time, so the rows were taken as evenly spaced, in the file's order".into(),
+                "no column gives the time, so the rows were taken as evenly spaced, in the \
+                 file's order"
+                    .into(),
             ),
             _ => {}
         }

@@ -22,7 +22,7 @@ pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
 pub(super) fn notes(Fitted { problem, held_out, fit, .. }: &Fitted) -> Vec<String> {
     let mut notes = problem.notes();
     if problem.reads_response() && !held_out.is_empty() {
-        notes.push("held-out observations are hidden from the formula, so rows that need one have no score".into());
+        notes.push("rows have no score where the formula needs a held-out observation".into());
     }
     notes.extend(far_origin(fit));
     notes
@@ -39,9 +39,10 @@ fn far_origin(fit: &Fit) -> Option<String> {
                 && correlation.is_some_and(|r| r.abs() > 0.99)
         })
     };
-    (0..correlations.len()).any(|index| fit.parameters[index].period.is_some() && is_tied(index)).then(|| {
-        "a phase's error is large because it is given at time 0, far from the data; to avoid that, \
-         subtract a time within the record from x"
+    let mut frequencies = (0..correlations.len()).filter(|&i| fit.parameters[i].period.is_some());
+    frequencies.any(is_tied).then(|| {
+        "a phase's error is large because it is given at time 0, far from the data; to avoid \
+         that, subtract a time within the record from x"
             .into()
     })
 }

@@ -182,8 +182,8 @@ impl FitReport {
         let (count, rank, p_value) = (test.scores.len(), test.rank(), test.p_value());
         if rank > 1 && p_value > 0.05 {
             self.warn(format!(
-                "{} of {count} random series with the same spectrum were fitted as well as the data, \
-                 so the in-sample CC is no evidence for the model; judge it with --holdout",
+                "{} of {count} random series with the same spectrum were fitted as well as the \
+                 data, so the in-sample CC is no evidence for the model; judge it with --holdout",
                 rank - 1
             ));
         }

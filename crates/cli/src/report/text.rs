@@ -100,7 +100,8 @@ impl FitReport {
         if let Some(lag_one) = self.serial_correlation {
             writeln!(
                 f,
-                "  The errors allow for serial correlation: {lag_one:.2} between neighbouring residuals."
+                "  The errors allow for serial correlation: {lag_one:.2} between neighbouring \
+                 residuals."
             )?;
         }
         if !self.correlations.is_empty() {
@@ -142,14 +143,16 @@ impl FitReport {
             )?,
             Some(ratio) if ratio >= 1.0 => writeln!(
                 f,
-                "  The fit has no skill on the held-out rows: the training mean predicts them as well or better."
+                "  The fit has no skill on the held-out rows: the training mean predicts them as \
+                 well or better."
             )?,
             _ => {}
         }
         let Some(test) = &self.surrogates else { return Ok(()) };
         writeln!(
             f,
-            "  Beside {} with the same spectrum (best CC {:.3}), the in-sample CC ranks {} of {}: p = {}.",
+            "  Beside {} with the same spectrum (best CC {:.3}), the in-sample CC ranks {} of \
+             {}: p = {}.",
             count(test.count, "surrogate"),
             test.scores.iter().copied().fold(-1.0, f64::max),
             test.rank,

@@ -82,7 +82,8 @@ impl SavedFit {
         }
         if let Some(row) = values.iter().position(|value| value.is_nan()) {
             notes.push(format!(
-                "no prediction for {}, the first on line {}: an input is missing, or the model is not finite",
+                "no prediction for {}, the first on line {}: an input is missing, or the model \
+                 is not finite",
                 crate::output::count(values.iter().filter(|value| value.is_nan()).count(), "row"),
                 table.line(row)
             ));

@@ -71,8 +71,9 @@ impl History {
         };
         place(old, new[0]).or_else(|| place(&new, old[0]).map(|at| -at)).with_context(|| {
             format!(
-                "the fitted rows run from {} to {}, and {} on line {} neither is among them nor follows \
-                 them; `leaky`, `lag` and `smooth` cannot cross a gap, so add the rows between",
+                "the fitted rows run from {} to {}, and {} on line {} neither is among them nor \
+                 follows them; `leaky`, `lag` and `smooth` cannot cross a gap, so add the rows \
+                 between",
                 clock.display(old[0]),
                 clock.display(old[old.len() - 1]),
                 clock.display(new[0]),

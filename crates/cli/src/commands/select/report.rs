@@ -147,7 +147,8 @@ impl fmt::Display for Report {
         if let Some(Candidate { model, .. }) = &self.least_error {
             writeln!(
                 f,
-                "  `{model}` has the least error, but has more parameters and leads by no more than noise."
+                "  `{model}` has the least error, but has more parameters and leads by no more \
+                 than noise."
             )?;
         }
         output::write_list(f, "Warnings", &self.warnings)?;
