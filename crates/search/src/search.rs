@@ -97,7 +97,8 @@ impl<'a> Search<'a> {
         // A black box or a huge Jacobian may be slow, so they get no further runs once time is up.
         let late = monitor.is_cancelled()
             || self.limits.time.is_some() && account.interruption() == Some(Stop::Time);
-        let slow = !self.model.has_derivatives() || problem.rows() as u64 * free > 10_000_000;
+        let slow = !self.model.has_derivatives()
+            || problem.rows().max(100 * free as usize) as u64 * free > 10_000_000;
         let evaluations = if late && slow { account.evaluations + 1 } else { budget };
         let deadline = self
             .limits

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use metrics_core::Metric;
 use rand::{RngExt, SeedableRng};
-use rustfft::FftPlanner;
+use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex64;
 
 use crate::engine::{Stream, is_plain};
@@ -50,7 +50,7 @@ impl Search<'_> {
         }
         let real =
             fit.train.get(Metric::Cc).map_err(|reason| Error::Surrogates(reason.to_string()))?;
-        let mut planner = FftPlanner::new();
+        let mut planner = FftPlannerScalar::new();
         let mut spectrum = Vec::from_iter(
             observed[rows.clone()].iter().map(|&y| Complex64::new(y / rows.len() as f64, 0.0)),
         );

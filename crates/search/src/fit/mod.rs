@@ -25,8 +25,8 @@ pub struct Fit {
     pub train: Scores,
     /// Scores on the rows that were kept out of the fit.
     pub holdout: Option<Holdout>,
-    /// Correlations and information criteria. `None` if the search was cut short before a model
-    /// without derivatives could be differenced.
+    /// Correlations and information criteria. `None` if the budget left no room for the
+    /// derivatives, or if they are not usable.
     pub statistics: Option<Statistics>,
     /// Reasons for doubt, gravest first.
     pub warnings: Vec<Warning>,

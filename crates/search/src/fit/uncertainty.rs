@@ -6,7 +6,10 @@ use super::serial::Timeline;
 use super::{Estimate, Statistics, Warning};
 use crate::Scale;
 use crate::engine::{Evaluator, Halt, Problem};
-use crate::optimizer::{Solver, Triangle};
+use crate::optimizer::{Solver, Triangle, orthogonal_factor};
+
+/// With this many parameters and fewer rows, it would take seconds to find that none is determined.
+const MANY: usize = 200;
 
 /// Fills in the estimates' standard errors. With `known_errors`, the weights are the inverse
 /// variances themselves, so nothing is rescaled by the residuals.
@@ -22,6 +25,9 @@ pub(super) fn estimate(
     let values = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
     let mut free = problem.space.free.clone();
     free.retain(|&index| problem.space.ranges[index].scale != Scale::Integer);
+    if free.len() > data.len().max(MANY) {
+        return Ok(None);
+    }
     let mut solver = Solver::default();
     let (columns, scales) = solver.derivatives(evaluator, &values, residual, &free)?;
     let norms = Vec::from_iter(columns.iter().map(|column| backend.dot(column, column).sqrt()));
@@ -134,13 +140,18 @@ fn directions(
             vec![false; columns.len()],
         ));
     }
-    let r = Triangle::householder(columns).map_with_location(|_, column, value| {
+    let r = orthogonal_factor(problem.backend, columns).map_with_location(|_, column, value| {
         if norms[column] > 0.0 { value / norms[column] } else { 0.0 }
     });
-    let svd = r
+    // Sorting would panic on the NaN that entries near underflow can give.
+    let mut svd = r
         .iter()
         .all(|value| value.is_finite())
-        .then(|| r.try_svd(false, true, f64::EPSILON, 1000 * columns.len()))??;
+        .then(|| r.try_svd_unordered(false, true, f64::EPSILON, 100 * columns.len()))??;
+    svd.singular_values
+        .iter()
+        .all(|value| value.is_finite())
+        .then(|| svd.sort_by_singular_values())?;
     let (singular, v) = (svd.singular_values, svd.v_t?.transpose());
     let rank = singular.iter().take_while(|&&value| value > noise).count();
     let undetermined =

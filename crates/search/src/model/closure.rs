@@ -117,6 +117,8 @@ struct FnInstance<'a> {
 
 impl Instance for FnInstance<'_> {
     fn predict(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), ModelError> {
+        // A closure that stops short must fail, and not be scored on what the buffer last held.
+        out.last_mut().into_iter().for_each(|last| *last = f64::NAN);
         (self.predict)(values, out)
     }
 

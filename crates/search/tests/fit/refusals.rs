@@ -37,6 +37,8 @@ fn bad_data_are_named() {
     let (model, observed) = (wave_model(), observed());
     let search = || Search::new(&model, &observed);
     assert_refused(Search::new(&model, &[]), "no rows");
+    let short = search::from_fn(wave_parameters(10.0), |p, out| wave(p, &mut out[..ROWS - 1]));
+    assert_refused(Search::new(&short, &observed), "model[119] is not a finite number");
     assert_refused(Search::new(&model, &[1.0, f64::INFINITY]), "observed[1] is inf");
     assert_refused(search().weights(&[1.0]), "weights has 1 rows");
     assert_refused(search().weights(&[-1.0; ROWS]), "weights[0] is -1");

@@ -74,6 +74,11 @@ impl Task<'_, '_, '_> {
                 return Ok(None);
             };
             point = found;
+            if point.squares <= problem.data().noise_floor()
+                && structure.terms.iter().all(|term| space.ranges[term.size()].contains(0.0))
+            {
+                break;
+            }
         }
         Ok(Some(point))
     }
@@ -88,11 +93,16 @@ impl Task<'_, '_, '_> {
             };
         let mut best: Option<Point> = None;
         for mut point in self.draws(values, redraw)?.into_iter().take(descents) {
-            let rival = best.as_ref().map_or(redraw.rival, |best| best.squares.min(redraw.rival));
-            let effort = Effort { steps: 10, tolerance: 1e-3, rival, precise: false };
+            let leader = best.as_ref().map_or(f64::INFINITY, |best| best.squares);
+            let effort = Effort {
+                steps: 10,
+                tolerance: 1e-3,
+                rival: leader.min(redraw.rival),
+                precise: false,
+            };
             point.squares =
                 self.solver.descend(self.evaluator, &mut point.values, redraw.enabled, effort)?;
-            if point.squares < best.as_ref().map_or(f64::INFINITY, |best| best.squares) {
+            if point.squares < leader {
                 best = Some(point);
             }
         }

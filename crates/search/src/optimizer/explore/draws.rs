@@ -45,6 +45,7 @@ impl Task<'_, '_, '_> {
         {
             self.scan_plain(*at, &residual, redraw, &mut trial, &mut best)?;
             // A rival that gives back little of what the old sinusoid explained is not worth a descent.
+
             let without = problem.backend.dot(&residual, &residual);
             best.retain(|point| {
                 !redraw.replacing() || without - point.squares > 0.3 * (without - redraw.rival)

@@ -65,7 +65,7 @@ impl Task<'_, '_, '_> {
             space.confine(&mut values);
         }
         self.solver.project(self.evaluator, &mut values, all, false)?;
-        let effort = Effort { steps: 30, tolerance: 1e-4, rival: best.squares, precise: false };
+        let effort = Effort { steps: 30, tolerance: 1e-4, rival: best.squares, ..Effort::SEARCH };
         let squares = self.solver.descend(self.evaluator, &mut values, all, effort)?;
         Ok(Some(Point { values, squares }))
     }

@@ -138,10 +138,12 @@ impl Explore {
         if let Some(mut point) =
             found.filter(|point| before.is_none_or(|before| point.squares < before))
         {
-            point.squares = task
-                .solver
-                .descend(task.evaluator, &mut point.values, &all, Effort::SEARCH)?
-                .min(f64::MAX);
+            if point.squares > problem.data().noise_floor() {
+                point.squares = task
+                    .solver
+                    .descend(task.evaluator, &mut point.values, &all, Effort::SEARCH)?
+                    .min(f64::MAX);
+            }
             if before.is_none_or(|before| point.squares < before * (1.0 - 1e-4)) {
                 self.failures = 0;
             }

@@ -202,7 +202,8 @@ impl Solver {
         };
         // A redundant parameter's column is only noise once the others are projected out of it.
         let noise = if evaluator.problem.model.has_derivatives() { 1e-11 } else { 1e-7 };
-        let triangle = Triangle::new(&columns, dot, |j| if j < first { DEPENDENT } else { noise });
+        let triangle =
+            Triangle::new(*backend, &columns, dot, |j| if j < first { DEPENDENT } else { noise });
         kept.pop();
         Ok(triangle.filter(|_| !kept.is_empty()).map(|triangle| Linearized {
             parameters: kept.iter().map(|&at| parameters[at]).collect(),

@@ -4,6 +4,7 @@
 mod basis;
 mod jacobian;
 mod marquardt;
+mod orthogonal;
 mod projection;
 mod triangle;
 
@@ -11,6 +12,7 @@ use basis::Basis;
 use jacobian::Jacobian;
 pub(crate) use marquardt::Effort;
 use metrics_core::AlignedVec;
+pub(crate) use orthogonal::orthogonal_factor;
 pub(crate) use triangle::Triangle;
 
 use crate::engine::{Evaluator, Halt};

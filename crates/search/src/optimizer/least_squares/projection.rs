@@ -54,8 +54,12 @@ impl Solver {
         let (space, active) = (&problem.space, &basis.active);
         let columns = List::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
         let (rest, shapes) = columns.split_last()?;
-        let triangle =
-            Triangle::new(&columns, |i, j| basis.dot(active[i], active[j]), |_| DEPENDENT)?;
+        let triangle = Triangle::new(
+            backend,
+            &columns,
+            |i, j| basis.dot(active[i], active[j]),
+            |_| DEPENDENT,
+        )?;
         let scale = |at: usize| basis.scales[active[at]];
         // Each enabled term, with its first place among the active columns.
         let placed = || {

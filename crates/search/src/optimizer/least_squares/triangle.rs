@@ -7,14 +7,12 @@ use metrics_core::Backend;
 use nalgebra::{DMatrix, DMatrixView, DVectorViewMut};
 use smallvec::SmallVec;
 
-use super::List;
+use super::{List, orthogonal_factor};
 
 /// Cholesky is trusted while each column keeps this share of its squared norm.
 const TRUSTED_PIVOT: f64 = 1e-9;
 /// A column that keeps less than this share of its norm is rounding error.
 pub(super) const DEPENDENT: f64 = 3e-14;
-/// Rows that QR takes at a time, to stay in cache.
-const BLOCK: usize = 1024;
 
 /// `R` and `z` such that `‖A·x − b‖²` is `‖R·x − z‖²` plus a constant. `R` is invertible: a column
 /// that adds nothing to those before it is replaced by one whose coefficient comes out as zero.
@@ -30,7 +28,7 @@ pub(crate) struct Triangle {
 impl Triangle {
     /// From the columns of `A` followed by `b`. `None` if they are not finite.
     pub fn of_columns(backend: Backend, columns: &[&[f64]]) -> Option<Self> {
-        Self::new(columns, dots(backend, columns), |_| DEPENDENT)
+        Self::new(backend, columns, dots(backend, columns), |_| DEPENDENT)
     }
 
     /// The same, or `None` if that would take a QR decomposition.
@@ -53,6 +51,7 @@ impl Triangle {
 
     /// From the same columns, their dot products, and the share of each one's norm that is noise.
     pub fn new(
+        backend: Backend,
         columns: &[&[f64]],
         dot: impl Fn(usize, usize) -> f64,
         noise: impl Fn(usize) -> f64,
@@ -65,34 +64,27 @@ impl Triangle {
             return Some(triangle);
         }
         let square = |j: usize| nonzero(dot(j, j));
-        let mut r = Self::householder(columns);
-        for j in 0..count {
-            if r[(j, j)].abs() > noise(j) * square(j).sqrt() {
-                continue;
+        let mut r = orthogonal_factor(backend, columns);
+        // A dependent column uses up one direction at random, which misleads about the later
+        // columns only if there are few rows. With many columns, one at a time would take too long.
+        let at_once = if columns[0].len() > 4 * count || count > 64 { count } else { 1 };
+        for _ in 0..count {
+            let dependent = List::from_iter(
+                (0..count)
+                    .filter(|&j| r[(j, j)].abs() <= noise(j) * square(j).sqrt())
+                    .take(at_once),
+            );
+            if dependent.is_empty() {
+                break;
             }
-            r = r.insert_row(count + 1, 0.0);
-            r.column_mut(j).fill(0.0);
-            r[(count + 1, j)] = square(j).sqrt();
-            r = r.qr().unpack_r();
+            r = r.resize_vertically(count + 1 + dependent.len(), 0.0);
+            for (extra, &j) in dependent.iter().enumerate() {
+                r.column_mut(j).fill(0.0);
+                r[(count + 1 + extra, j)] = square(j).sqrt();
+            }
+            r = orthogonal_factor(backend, &Vec::from_iter(r.as_slice().chunks_exact(r.nrows())));
         }
         Some(Self { lower: r.transpose(), first: 0, weakest: 0.0 })
-    }
-
-    /// The square `R` of the columns' QR decomposition, which may be singular.
-    pub fn householder(columns: &[&[f64]]) -> DMatrix<f64> {
-        let (count, rows) = (columns.len(), columns[0].len());
-        let block = BLOCK.max(4 * count);
-        (0..rows)
-            .step_by(block)
-            .fold(DMatrix::zeros(0, count), |r, start| {
-                let (above, len) = (r.nrows(), block.min(rows - start));
-                let mut stacked = r.resize_vertically(above + len, 0.0);
-                for (mut stacked, column) in stacked.column_iter_mut().zip(columns) {
-                    stacked.rows_mut(above, len).copy_from_slice(&column[start..start + len]);
-                }
-                stacked.qr().unpack_r()
-            })
-            .resize_vertically(count, 0.0)
     }
 
     fn count(&self) -> usize {
