@@ -332,6 +332,11 @@ impl<'a> Lowering<'a> {
                 self.refuse(expr, "an input of `net` must be made of columns, with no parameters")
             );
         }
+        // Each input costs a pass over the graph, and a `net` of no units adds no parameter to count.
+        if self.inputs == MAX_PARAMETERS {
+            let problem = format!("`net` may have {MAX_PARAMETERS} inputs in all");
+            return Err(self.refuse(expr, problem));
+        }
         if self.inputs == self.standardizations.len() {
             let mut values = self.evaluate(input)?;
             let mut fitted = self.fitted.iter();

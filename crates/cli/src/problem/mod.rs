@@ -5,9 +5,9 @@ mod messages;
 mod rows;
 mod slips;
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use formula::{Binding, Formula, FormulaModel};
-use search::Parameter;
+use search::{MAX_PARAMETERS, Parameter};
 
 pub use data::{ColumnFlags, Data, Series};
 pub use rows::{Rows, STEP_TOLERANCE};
@@ -47,6 +47,11 @@ impl<'a> Problem<'a> {
                 None if given.iter().any(|given| given.name() == name) => {}
                 None => parameters.push(name),
             }
+            // Each name is compared with every column, so a wide table would delay the refusal.
+            ensure!(
+                parameters.len() <= MAX_PARAMETERS,
+                "`{name}` takes the formula past its limit of {MAX_PARAMETERS} parameters"
+            );
         }
         let names = data.table.columns().iter().map(Column::name);
         let reserved = names.filter(|name| columns.iter().all(|(used, _)| used != name)).collect();

@@ -56,3 +56,9 @@ fn a_column_has_one_role() {
         "reads the values that it is fitted to",
     );
 }
+
+#[test]
+fn too_many_names_are_refused_before_they_are_judged() {
+    let names = Vec::from_iter((0..2000).map(|number| format!("a{number}")));
+    assert_fit_fails(&names.join("+"), &[], &rows("x,y"), "limit of 1024 parameters");
+}

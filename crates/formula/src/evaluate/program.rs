@@ -11,6 +11,8 @@ use crate::graph::{Function, Graph, Id, Node, ONE, ZERO};
 
 /// The most values that one thread's columns may hold: 12 GB.
 const MAX_CELLS: usize = 1_500_000_000;
+/// The most pairs of a parameter and a node that it reaches, each of which [`Code`] lists.
+const MAX_DEPENDENCIES: usize = 10_000_000;
 
 #[derive(Clone)]
 pub(crate) struct Program {
@@ -55,6 +57,12 @@ impl Program {
         if stored.saturating_mul(rows) > MAX_CELLS {
             return Err(Error::TooLarge(format!(
                 "its {stored} intermediate columns of {rows} rows would take over 12 GB"
+            )));
+        }
+        let dependencies = live.iter().map(|&id| graph.facts[id].parameters.count_ones(..));
+        if dependencies.sum::<usize>() > MAX_DEPENDENCIES {
+            return Err(Error::TooLarge(format!(
+                "its operations depend on its parameters in over {MAX_DEPENDENCIES} ways"
             )));
         }
 

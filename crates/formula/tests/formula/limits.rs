@@ -39,6 +39,8 @@ fn formulas_past_the_limits_are_refused() {
         ("sines(x, 342)".into(), "1024 parameters"),
         ("sines(x, 1e18)".into(), "whole number"),
         ("net(1000, x, x, x)".into(), "1024 parameters"),
+        ("net(0, x) + ".repeat(1025) + "a", "1024 inputs"),
+        (String::from_iter((0..390).map(|i| format!("(x + a{i})*"))) + "x", "10000000 ways"),
         (chain("sin(U)", 2000), "in a chain"),
         ("(a + x)*".repeat(5000) + "x", "in a chain"),
         (chain("sin(U)*cos(U)", 100).replace("a*x", "sines(x, 300)"), "operations"),
