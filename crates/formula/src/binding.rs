@@ -61,6 +61,7 @@ impl Formula {
 
 impl<'a> Binding<'a> {
     /// Makes `name` a column, with NaN for missing values. The formula need not use it.
+    /// Names are case-sensitive, and a later column replaces an earlier one of its name.
     pub fn column(mut self, name: &'a str, values: &'a [f64]) -> Self {
         self.names.push(name);
         self.columns.push(values);
@@ -150,7 +151,8 @@ impl<'a> Binding<'a> {
     }
 
     fn used(&self, wanted: &[&str]) -> (Vec<&'a str>, Vec<&'a [f64]>) {
-        self.names.iter().zip(&self.columns).filter(|(name, _)| wanted.contains(name)).unzip()
+        let last = |name| self.names.iter().rposition(|known| known == name);
+        wanted.iter().filter_map(last).map(|at| (self.names[at], self.columns[at])).unzip()
     }
 
     fn model(&self, mut observed: Vec<f64>) -> Result<FormulaModel, Error> {

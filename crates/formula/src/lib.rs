@@ -1,4 +1,5 @@
-//! Turns a formula into a model that fits itself to data, from no starting values.
+//! Turns a formula into a model that fits itself to data, from no starting values. The package is
+//! `stagefit-formula`, and it re-exports [`search`].
 //!
 //! ```
 //! use formula::Formula;
@@ -11,6 +12,10 @@
 //! let fit = model.search().run()?;
 //!
 //! assert!((fit.parameter("w").unwrap().value - 4.5).abs() < 1e-9);
+//!
+//! // To predict on other rows, bind the same formula to those.
+//! let later = formula.bind().column("x", &[200.0]).build_without_response()?;
+//! assert!((later.predict(&fit.values())?[0] - 20.0).abs() < 1e-9);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
@@ -23,6 +28,12 @@
 //! | Functions | `sin cos tan atan tanh exp ln log log10 sqrt abs min max` |
 //! | Along the rows | `leaky(u, decay)`, `lag(u, rows)`, `smooth(u, rows)` |
 //! | Shorthand | `sines(x, count)`, `waves(x, period, ...)`, `pulse(t, phase, sharpness)`, `net(units, input, ...)` |
+//!
+//! `log` is natural. `leaky` is `F[i] = decay·F[i−1] + u[i]` from 0, and `smooth` is a centred mean.
+//! `sines` adds sinusoids with parameters `amp1`, `freq1` (in cycles), `phase1` and so on, and `waves`
+//! does so for known periods. `pulse` is `exp(sharpness·(cos(2π(t − phase)) − 1))`. `net` adds tanh
+//! units over standardized inputs, with parameters `out1`, `bias1`, `w1_1` and so on. No shorthand
+//! includes a constant term.
 //!
 //! [`FormulaModel::search`] gives a [`search::Search`], which takes plans, weights, seeds and budgets.
 

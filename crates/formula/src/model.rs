@@ -49,6 +49,8 @@ impl FormulaModel {
     }
 
     /// The right side's value on each row. It is NaN where an input is missing.
+    ///
+    /// `values` follow [`Model::parameters`], as those of [`Fit::values`](search::Fit::values) do.
     pub fn predict(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
         let mut out = vec![0.0; self.program.rows];
         self.evaluator().write(values, self.analysed.root, &mut out).map(|()| out)

@@ -13,8 +13,10 @@ use crate::{Error, Formula};
 /// and computes only the sums that its metrics need.
 ///
 /// ```
+/// use formula::search::metrics_core::Pairs;
+///
 /// let objective = formula::objective("rmse + (slope - 1)^2")?;
-/// let scores = metrics_core::Target::new(&[1.0, 2.0, 4.0])?.scores(&[2.0, 3.0, 5.0], objective.needs())?;
+/// let scores = Pairs::new(&[2.0, 3.0, 5.0], &[1.0, 2.0, 4.0]).scores(objective.needs())?;
 /// assert!((objective.value(&scores)? - 1.0).abs() < 1e-12);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

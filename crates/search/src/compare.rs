@@ -21,7 +21,7 @@ use crate::{Error, Plan, Search, Stop};
 /// assert!(comparison.plans.iter().all(|plan| plan.reached() > 0.5));
 /// # Ok::<(), search::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Compare<'a> {
     search: Search<'a>,
     plans: Vec<(String, Option<Plan>)>,

@@ -1,5 +1,5 @@
 //! Fits models to data with staged, multi-start searches, and chooses among settings by
-//! cross-validation that exits early.
+//! cross-validation that exits early. The package is `stagefit-search`.
 //!
 //! ```
 //! use search::{Metric, Parameter, Search};

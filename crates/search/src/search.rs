@@ -207,7 +207,7 @@ impl<'a, D> Search<'a, D> {
         Self { seed, ..self }
     }
 
-    /// Uses this many threads, up to 1,024, instead of rayon's current pool. With 1, the model runs
+    /// Uses this many threads, from 1 to 1,024, instead of rayon's current pool. With 1, the model runs
     /// on the calling thread.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
@@ -304,5 +304,16 @@ impl<'a, D> Search<'a, D> {
             checkpoint: outcome.checkpoint.take(),
         };
         Ok((outcome, account))
+    }
+}
+
+impl<D> std::fmt::Debug for Search<'_, D> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Search")
+            .field("parameters", &self.model.parameters())
+            .field("plan", &self.plan)
+            .field("objective", &self.objective)
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
     }
 }

@@ -59,7 +59,7 @@ impl Recording {
         let choice = Select::new(&self.0, &folds, LossFloor::ZERO)
             .rule(rule)
             .threads(1)
-            .on_progress(|progress| ms += self.0[progress.setting][progress.run.fold].ms)
+            .observer(|progress| ms += self.0[progress.setting][progress.run.fold].ms)
             .run(|row, fold| row[fold.index].errors)?;
         Ok(Replay { best: choice.best, folds: choice.folds_run, ms })
     }

@@ -236,3 +236,10 @@ proptest! {
         prop_assert!((searched - scored).abs() < 1e-6 + 1e-13 * size, "{searched} and {scored} at {:?}", fit.values());
     }
 }
+
+#[test]
+fn a_column_bound_again_replaces_the_first() {
+    let formula = Formula::parse("2*x").unwrap();
+    let binding = formula.bind().column("x", &[1.0, 2.0]).column("x", &[3.0, 4.0]);
+    assert_eq!(binding.build_without_response().unwrap().predict(&[]), Ok(vec![6.0, 8.0]));
+}

@@ -33,6 +33,9 @@ pub struct FnModel<'a> {
 
 /// A model whose closure takes the parameters' values and fills in one prediction per row.
 ///
+/// The slice is as long as the observations and arrives holding stale numbers, so the closure must
+/// overwrite all of it. It may return a `Result`; an error costs that candidate and nothing more.
+///
 /// ```
 /// use search::Parameter;
 ///
@@ -92,6 +95,15 @@ impl<'a> FnModel<'a> {
     }
 }
 
+impl std::fmt::Debug for FnModel<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FnModel")
+            .field("parameters", &self.parameters)
+            .field("structure", &self.structure)
+            .finish_non_exhaustive()
+    }
+}
+
 impl Model for FnModel<'_> {
     fn parameters(&self) -> &[Parameter] {
         &self.parameters
@@ -134,6 +146,7 @@ impl Instance for FnInstance<'_> {
 }
 
 /// A plain cost function, made by [`from_cost`] for [`Search::minimize`](crate::Search::minimize).
+#[derive(Debug)]
 pub struct CostModel<'a>(pub(crate) FnModel<'a>);
 
 /// A function of the parameters alone, with no series. NaN marks a candidate as unusable.

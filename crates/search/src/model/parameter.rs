@@ -24,6 +24,7 @@ pub struct Parameter {
 
 /// How a search moves through a parameter's range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scale {
     /// By adding.
     Linear,

@@ -17,6 +17,26 @@ use crate::Optimizer;
 /// A list of stages, each of which refines the best starts of the one before.
 ///
 /// A [`Search`](crate::Search) that is given no plan chooses one from what the model offers.
+///
+/// ```
+/// use search::{Metric, Optimizer, Parameter, Plan, Search, Stage};
+///
+/// let wave = |p: &[f64], out: &mut [f64]| {
+///     out.iter_mut().zip(0..).for_each(|(out, i)| *out = p[0] * (p[1] * f64::from(i)).sin());
+/// };
+/// let mut observed = [0.0; 50];
+/// wave(&[2.0, 0.3], &mut observed);
+/// let model = search::from_fn([Parameter::new("a", 0.0..=9.0), Parameter::new("w", 0.1..=1.0)], wave);
+///
+/// let plan = Plan::new([
+///     Stage::new(Metric::EmcCentred, Optimizer::RandomDescent).starts(16).race(),
+///     Stage::new(Metric::Cc, Optimizer::RandomDescent).starts(3),
+///     Stage::new(Metric::Rmse, Optimizer::LeastSquares),
+/// ]);
+/// let fit = Search::new(&model, &observed).plan(plan).run()?;
+/// assert!((fit.values()[0] - 2.0).abs() < 1e-6);
+/// # Ok::<(), search::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) stages: Vec<Stage>,
@@ -34,7 +54,8 @@ impl Plan {
         Self::staged([Metric::EmcCentred, Metric::Cc, Metric::Rmse], Optimizer::RandomDescent)
     }
 
-    /// One least-squares descent from the parameters' starts, with no global search.
+    /// One least-squares descent from the parameters' starts, with no global search. A parameter
+    /// without a [`start`](crate::Parameter::start) begins at a random guess.
     pub fn local() -> Self {
         Self::new([Stage::new(Metric::Rmse, Optimizer::LeastSquares)])
     }

@@ -97,19 +97,20 @@ impl<'a, S: Sync> Select<'a, S> {
     }
 
     /// Starts no more folds once `cancel` is raised, and returns the best finished setting.
-    pub fn cancel(self, cancel: Cancel) -> Self {
-        Self { cancel, ..self }
+    pub fn cancel(self, cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
     }
 
     /// Calls `observer` after each fold. No other fold starts meanwhile, so keep it quick.
-    pub fn on_progress(self, observer: impl FnMut(&Progress) + Send + 'a) -> Self {
+    pub fn observer(self, observer: impl FnMut(&Progress) + Send + 'a) -> Self {
         Self { observer: Some(Box::new(observer)), ..self }
     }
 
     /// Calls `loss` on pairs of a setting and a fold until the winner is known.
     ///
-    /// `loss` returns a number, or a `Result` of one. An error, NaN or infinity removes that
-    /// setting, and the [`Selection`] reports it.
+    /// `loss` returns the sum over the fold's test rows, unless [`combine`](Self::combine) says
+    /// otherwise, as a number or a `Result` of one. An error, NaN or infinity removes that setting,
+    /// and the [`Selection`] reports it.
     ///
     /// # Errors
     ///
@@ -135,5 +136,17 @@ impl<'a, S: Sync> Select<'a, S> {
         let schedule = self.rule.schedule(&ledger);
         let cancelled = workers.run(threads, &mut ledger, schedule, self.observer)?;
         ledger.into_selection(self.rule, cancelled)
+    }
+}
+
+impl<S> std::fmt::Debug for Select<'_, S> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Select")
+            .field("settings", &self.settings.len())
+            .field("folds", &self.folds.len())
+            .field("floor", &self.floor)
+            .field("combine", &self.combine)
+            .field("rule", &self.rule)
+            .finish_non_exhaustive()
     }
 }

@@ -41,13 +41,6 @@ impl Selection {
         self.candidates.iter().map(Candidate::time).sum()
     }
 
-    /// The time that the skipped folds would have taken, each at its setting's mean.
-    pub fn estimated_time_saved(&self) -> Duration {
-        let folds = self.folds_total / self.candidates.len();
-        let tried = self.candidates.iter().filter(|candidate| !candidate.folds.is_empty());
-        tried.map(|c| c.time() / c.folds.len() as u32 * (folds - c.folds.len()) as u32).sum()
-    }
-
     /// The settings that were seen to fail, by index, each with its reason.
     pub fn failures(&self) -> impl Iterator<Item = (usize, &str)> {
         self.candidates.iter().enumerate().filter_map(|(index, c)| match &c.outcome {

@@ -31,7 +31,7 @@ fn progress_reports_every_fold() {
     let mut seen = Vec::new();
     let folds = folds_of(&[1; 5]);
     let select = Select::new(&[3, 1, 2], &folds, LossFloor::ZERO).threads(3);
-    let choice = select.on_progress(|progress| seen.push(*progress)).run(|&loss, _| loss).unwrap();
+    let choice = select.observer(|progress| seen.push(*progress)).run(|&loss, _| loss).unwrap();
     assert!(seen.iter().map(|progress| progress.folds_run).eq(1..=choice.folds_run));
     assert_eq!(seen.last().unwrap().best, Some((1, 1.0)));
     assert_eq!(choice.time(), seen.iter().map(|progress| progress.run.time).sum());
@@ -42,7 +42,7 @@ fn cancelling_returns_the_best_so_far() {
     let cancel_after = |folds_run| {
         let (cancel, folds) = (Cancel::new(), folds_of(&[1; 4]));
         let select = Select::new(&[2, 1], &folds, LossFloor::ZERO).rule(Rule::FullGrid).threads(1);
-        let select = select.cancel(cancel.clone()).on_progress(|progress| {
+        let select = select.cancel(&cancel).observer(|progress| {
             if progress.folds_run == folds_run {
                 cancel.cancel();
             }
@@ -65,7 +65,7 @@ fn a_panic_reaches_the_caller() {
                 .run(|&loss, fold| if (loss, fold.index) == (1, 2) { panic!("ours") } else { loss })
         }));
         let in_observer = catch_unwind(AssertUnwindSafe(|| {
-            select().on_progress(|_| panic!("ours")).run(|&loss, _| loss)
+            select().observer(|_| panic!("ours")).run(|&loss, _| loss)
         }));
         for result in [in_loss, in_observer] {
             assert_eq!(result.unwrap_err().downcast_ref::<&str>(), Some(&"ours"));

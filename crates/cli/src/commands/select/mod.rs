@@ -102,8 +102,8 @@ impl Select {
             .combine(Combine::PoolRows)
             .rule(if self.race { Rule::Race } else { Rule::Exact })
             .threads(self.budget.threads().unwrap_or(0))
-            .cancel(cancel.clone())
-            .on_progress(|progress| {
+            .cancel(&cancel)
+            .observer(|progress| {
                 let (run, total) = (progress.folds_run, progress.folds_total);
                 bar.iter().for_each(|bar| {
                     bar.show(run as f64 / total as f64, || format!("fold {run} of at most {total}"))

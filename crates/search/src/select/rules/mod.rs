@@ -11,6 +11,7 @@ use super::ledger::{Ledger, Task};
 /// Which folds a selection runs. Under each rule, the thread count never changes the winner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Rule {
     /// Drops a setting once it cannot win, and so returns the full grid's winner.
     #[default]
