@@ -64,3 +64,8 @@ impl Flags {
 pub fn workspace_root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("benches is inside the workspace")
 }
+
+/// The manual's Rust examples run as doctests here, where every crate is at hand.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/fitting.md"))]
+struct Manual;

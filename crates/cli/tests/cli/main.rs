@@ -9,6 +9,7 @@ mod layouts;
 mod names;
 mod outputs;
 mod predict;
+mod readme;
 mod rows;
 mod score;
 mod select;
