@@ -2,6 +2,7 @@
 
 mod canonical;
 mod edge_cases;
+mod fuzzed;
 mod honesty;
 mod invented;
 mod language;
