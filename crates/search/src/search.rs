@@ -266,7 +266,7 @@ impl<'a, D> Search<'a, D> {
             )));
         }
         let plan = &*match (&self.plan, &self.objective) {
-            (None, goal) => Cow::Owned(automatic(problem, goal.as_ref())),
+            (None, goal) => Cow::Owned(automatic(problem, goal.as_ref(), &self.limits)),
             (Some(plan), Some(goal)) => Cow::Owned(plan.clone().ending_on(goal)),
             (Some(plan), None) => Cow::Borrowed(plan),
         };

@@ -54,7 +54,9 @@ fn advice(warning: &Warning) -> Option<String> {
         Warning::CutShort(Stop::Cancelled) => return None,
         Warning::CutShort(Stop::Time) => "allow more with --time or --scout-time",
         Warning::CutShort(_) => "allow more with --evaluations",
-        Warning::Disagreement(_) => "try another --seed, more --starts, or bounds with --param",
+        Warning::Disagreement(_) => {
+            "search for longer with --time, try another --seed, or add bounds with --param"
+        }
         Warning::TooFewRows => "use fewer parameters or more rows",
         Warning::Undetermined(_) => "fix one with --param NAME=VALUE, or drop its term",
         Warning::Cancelling(_) => "drop one of them, or keep them apart with --param",

@@ -100,3 +100,22 @@ fn a_recurrence_inside_a_sine_is_recovered() {
     );
     assert_near(value(&fit, "decay"), 0.9, 0.02);
 }
+
+#[test]
+fn the_returned_fit_keeps_the_score_that_the_search_reached() {
+    // EMC's own optimum here is a spike of any size, which tidying up must not disturb.
+    let x = steps(0.0, 1e-5, 2000);
+    for seed in 0..12 {
+        let y = noisy(&x, 0.007, seed, |x| 0.4 * (-x / 0.011).exp() * (870.0 * x + 0.6).sin());
+        let fit = model("c + a*exp(-x/tau)*sin(w*x + p)", &x, &y)
+            .search()
+            .objective(Metric::Emc)
+            .run()
+            .unwrap();
+        assert_near(
+            fit.train.get(Metric::Emc).unwrap(),
+            fit.account.stages.last().unwrap().best.unwrap(),
+            1e-6,
+        );
+    }
+}

@@ -9,8 +9,8 @@ use crate::engine::{Evaluator, Halt};
 use crate::optimizer::{Solver, groups};
 use crate::{Parameter, Scale};
 
-/// A change stands if it moves the prediction by less than this share of the misfit, in squares.
-const SAME: f64 = 1e-10;
+/// A change stands if it moves the prediction by less than this share of its misfit or spread.
+const SAME: f64 = 1e-5;
 
 struct Forms<'f, 'e, 'a> {
     evaluator: &'f mut Evaluator<'e, 'a>,
@@ -42,8 +42,11 @@ pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Resu
     let mut weighed = predicted.clone();
     outer.weigh(&mut weighed);
     let misfit: f64 = weighed.iter().zip(data.scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum();
-    let tolerance = data.rmse(SAME * misfit + 1e-26 * data.squares);
     imitating(outer, &predicted, |evaluator| {
+        // A goal that ignores scale can leave a prediction far larger or smaller than its misfit.
+        let own = evaluator.problem.data();
+        let tolerance =
+            SAME * data.rmse(misfit).min(own.rmse(own.variation)) + 1e-13 * own.rmse(own.squares);
         let mut forms = Forms { evaluator, solver: Solver::default(), values, tolerance };
         forms.fold_aliases()?;
         groups.iter().try_for_each(|group| forms.make_positive(group))?;

@@ -2,7 +2,7 @@
 
 use metrics_core::Metric;
 
-use crate::engine::Problem;
+use crate::engine::{Limits, Problem};
 use crate::{Goal, Optimizer, Plan, Stage};
 
 /// With 4, overlapping peaks settle on a wrong fit a few times in a hundred.
@@ -10,12 +10,19 @@ const AGREE: usize = 8;
 const MAX_SEARCHES: usize = 400;
 /// Rows × parameters × evaluations that a stage may spend on disagreement: a few seconds.
 const WORK: f64 = 2e10;
+/// The most per parameter for a model without derivatives, whose runs may be far slower.
+const BLACK_BOX_RUNS: u64 = 5000;
 
-pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>) -> Plan {
+pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits) -> Plan {
+    // A caller's own budget replaces the plan's.
+    let unlimited = limits.evaluations.is_none() && limits.time.is_none();
     let free = problem.space.free.len();
     if problem.data.is_none() {
         let search = Stage::new(Goal::cost(), Optimizer::CmaEs).starts(24).until_agreed(4);
-        return Plan::new([Stage { give_up: Some(50_000 * (free as u64 + 1)), ..search }]);
+        return Plan::new([Stage {
+            give_up: unlimited.then_some(50_000 * (free as u64 + 1)),
+            ..search
+        }]);
     }
     let squared =
         goal.filter(|goal| goal.is_squared_error()).cloned().unwrap_or(Metric::Rmse.into());
@@ -24,10 +31,16 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>) -> Plan {
     if !problem.space.nonlinear.is_empty() {
         let sampled = problem.sample.is_some();
         let rows = problem.shortest().rows();
-        let give_up = (WORK / ((rows + 200) * (free + 8)) as f64) as u64;
+        let most = if problem.model.has_derivatives() {
+            u64::MAX
+        } else {
+            BLACK_BOX_RUNS * (free as u64 + 1)
+        };
+        let give_up =
+            ((WORK / ((rows + 200) * (free + 8)) as f64) as u64).clamp(100 * free as u64, most);
         let search = stage(Optimizer::Redraw).starts(MAX_SEARCHES).until_agreed(AGREE);
         stages.push(Stage {
-            give_up: Some(give_up.max(100 * free as u64)),
+            give_up: unlimited.then_some(give_up),
             share: Some(0.9),
             sampled,
             ..search
