@@ -116,9 +116,13 @@ impl<'a, T: Float> Pairs<'a, T> {
 
     #[inline(always)]
     fn score_of_one_block(&self, metric: Metric) -> Option<f64> {
-        let (backend, rows, metrics) = (self.backend, self.rows, metric.into());
-        let sums = Sums::of(backend, rows, metrics);
-        sums.with(Sums::about_means(backend, rows, metrics, sums.moments)).sound_value::<T>(metric)
+        self.sums_of_one_block(metric.into()).sound_value::<T>(metric)
+    }
+
+    #[inline(always)]
+    fn sums_of_one_block(&self, metrics: MetricSet) -> Sums<f64> {
+        let sums = Sums::of(self.backend, self.rows, metrics);
+        sums.with(Sums::about_means(self.backend, self.rows, metrics, sums.moments))
     }
 
     #[inline(never)]
@@ -140,7 +144,8 @@ impl<'a, T: Float> Pairs<'a, T> {
         may_be_empty: bool,
     ) -> Result<Scores, Error> {
         self.check_lengths()?;
-        let sums = self.sums(metrics);
+        let one_block = !self.skip.any() && self.rows.len() <= T::BLOCK;
+        let sums = if one_block { self.sums_of_one_block(metrics) } else { self.sums(metrics) };
         if sums.are_sound::<T>(metrics) {
             return Ok(Scores::of_sound::<T>(sums, metrics));
         }

@@ -37,6 +37,10 @@ fn or_nan(value: Result<f64, Error>) -> f64 {
     value.unwrap_or(f64::NAN)
 }
 
+fn batch_names(metric: Metric) -> [String; 2] {
+    ["separately", "as a batch"].map(|way| format!("{BATCH} {metric}, {way}"))
+}
+
 fn measure(rows: usize, with_peers: bool) -> Result<Vec<Timing>> {
     let (x, y) = pair(rows, 0);
     let narrow = |values: &[f64]| values.iter().map(|&v| v as f32).collect::<AlignedVec<f32>>();
@@ -48,7 +52,6 @@ fn measure(rows: usize, with_peers: bool) -> Result<Vec<Timing>> {
 
     let truth = |metric| plain_loop(metric, &x, &y);
     let dot: f64 = x.iter().zip(y.iter()).map(|(x, y)| x * y).sum();
-    let batch_truth: f64 = candidates.iter().map(|x| plain_loop(Cc, x, &y)).sum();
     let (x, y, x32, y32) = (&x[..], &y[..], &x32[..], &y32[..]);
     let aligned = move || Pairs::new(black_box(x), black_box(y));
     let narrow = move || Pairs::new(black_box(x32), black_box(y32));
@@ -72,13 +75,21 @@ fn measure(rows: usize, with_peers: bool) -> Result<Vec<Timing>> {
     for (name, metrics) in [("one-pass scores", ALL_BUT_RELATIVE), ("all scores", MetricSet::ALL)] {
         race.enter(name, metrics.iter().map(truth).sum(), move || or_nan(every(metrics)))?;
     }
-    race.enter("8 cc, separately", batch_truth, || {
-        black_box(&candidates).iter().map(|x| or_nan(target.score(x, Cc))).sum()
-    })?;
-    race.enter("8 cc, as a batch", batch_truth, || {
-        let batch = target.batch(black_box(&candidates), Cc);
-        batch.map(|scores| or_nan(scores.and_then(|scores| Ok(scores.get(Cc)?)))).sum()
-    })?;
+    macro_rules! enter_batch {
+        ($($metric:ident),*) => {$({
+            let truth: f64 = candidates.iter().map(|x| plain_loop($metric, x, y)).sum();
+            let [separately, together] = batch_names($metric);
+            race.enter(separately, truth, || {
+                black_box(&candidates).iter().map(|x| or_nan(target.score(x, $metric))).sum()
+            })?;
+            race.enter(together, truth, || {
+                let mut total = 0.0;
+                target.score_batch(black_box(&candidates), $metric, |_, x| total += or_nan(x));
+                total
+            })?;
+        })*};
+    }
+    enter_batch!(Mse, Emc, Cc);
     enter!(", f32", [Mse, Mae, Emc, Cc], |m| or_nan(narrow().score(m)));
     enter!(", unaligned", [Mse, Cc], |m| or_nan(unaligned().score(m)));
     enter!(", weighted", [Mse, Cc], |m| or_nan(aligned().weights(&weights).score(m)));
@@ -126,6 +137,8 @@ fn judge(size: &str, timings: &[Timing], targets: &mut Targets) {
             at_least(ratio("simsimd mse", "mse"), 1.5);
         }
     } else if size != "16M" {
-        at_least(ratio("8 cc, separately", "8 cc, as a batch"), 1.5);
+        for [separately, together] in [Mse, Emc, Cc].map(batch_names) {
+            at_least(ratio(&separately, &together), 1.5);
+        }
     }
 }

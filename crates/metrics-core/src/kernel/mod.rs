@@ -6,10 +6,12 @@
 
 mod chains;
 mod products;
+mod rows;
 mod sum;
 pub(crate) mod terms;
 
-pub(crate) use sum::{Rows, SHORT, sum};
+pub(crate) use rows::{Group, Rows};
+pub(crate) use sum::{SHORT, sum, sum_each};
 
 use crate::backend::{Backend, Tier};
 use crate::number::{Float, Twin, Vector};
@@ -26,6 +28,16 @@ trait Job<T: Float> {
 }
 
 impl Backend {
+    /// Whether the registers hold the sums of a [`Group`], which take up to 32 vectors of 64 bytes.
+    #[inline(always)]
+    pub(crate) fn has_room_for_groups(self) -> bool {
+        match self.0 {
+            #[cfg(target_arch = "x86_64")]
+            Tier::Avx512(_) => true,
+            _ => false,
+        }
+    }
+
     #[inline(always)]
     fn run<T: Float, J: Job<T>>(self, job: J) -> J::Output {
         match self.0 {

@@ -1,13 +1,10 @@
 //! Adds up any [`Terms`] over a block of rows, by the route that suits their number and type.
 
 use std::marker::PhantomData;
-use std::ops::Range;
 
-use bytemuck::cast_slice;
-
-use super::Job;
 use super::chains::Chains;
 use super::terms::{Terms, Unit, Weighted};
+use super::{Group, Job, Rows};
 use crate::Backend;
 use crate::number::{Float, Number, Real, Vector};
 
@@ -17,36 +14,6 @@ pub(crate) const SHORT: usize = 16;
 /// A finished sum, twice over. Were sums side by side, the caller would read two with one load,
 /// which stalls until their separate stores have reached the cache.
 pub(crate) type Total = [f64; 2];
-
-/// Model values, data and perhaps weights, all of one length.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Rows<'a, T> {
-    pub x: &'a [T],
-    pub y: &'a [T],
-    pub weights: Option<&'a [T]>,
-}
-
-impl<T> Rows<'_, T> {
-    #[inline(always)]
-    pub fn len(&self) -> usize {
-        self.x.len()
-    }
-
-    #[inline(always)]
-    pub fn slice(&self, range: Range<usize>) -> Self {
-        let weights = self.weights.map(|weights| &weights[range.clone()]);
-        Self { x: &self.x[range.clone()], y: &self.y[range], weights }
-    }
-}
-
-impl<'a, T: Float> Rows<'a, T> {
-    /// The same rows, once `T` is known to be `U`.
-    #[inline(always)]
-    fn cast<U: Float>(self) -> Rows<'a, U> {
-        let weights = self.weights.map(cast_slice);
-        Rows { x: cast_slice(self.x), y: cast_slice(self.y), weights }
-    }
-}
 
 /// The sums of `K` over `rows`, which should be no more than a block.
 #[inline(always)]
@@ -63,7 +30,7 @@ pub(crate) fn sum<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: us
         return in_runs::<K, T, R, N, C>(rows, constants);
     }
     let constants = constants.map(R::to_f64);
-    let sums = if size_of::<T>() == size_of::<f64>() {
+    let [sums] = if size_of::<T>() == size_of::<f64>() {
         K::over_f64(backend, rows.cast(), constants)
     } else {
         K::over_f32(backend, rows.cast(), constants)
@@ -71,16 +38,47 @@ pub(crate) fn sum<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: us
     sums.map(|[sum, _]| R::from(sum))
 }
 
+/// The [`sum`] of each model of `group`, to the same bits.
 #[inline(always)]
-pub(super) fn on_backend<K: Terms<N, C>, T: Float, const N: usize, const C: usize>(
+pub(crate) fn sum_each<K, T, R, const N: usize, const C: usize, const M: usize>(
+    terms: K,
     backend: Backend,
-    Rows { x, y, weights }: Rows<T>,
-    constants: [f64; C],
-) -> [Total; N] {
+    group: Group<T, M>,
+    constants: [[R; C]; M],
+) -> [[R; N]; M]
+where
+    K: Terms<N, C>,
+    T: Float,
+    R: Real,
+{
+    if M > 1 && R::VECTORIZED && group.len() >= SHORT {
+        let constants = constants.map(|constants| constants.map(R::to_f64));
+        let sums = on_backend::<K, T, N, C, M>(backend, group, constants);
+        return sums.map(|sums| sums.map(|[sum, _]| R::from(sum)));
+    }
+    let mut sums = [[R::ZERO; N]; M];
+    for m in 0..M {
+        sums[m] = sum(terms, backend, group.member(m), constants[m]);
+    }
+    sums
+}
+
+#[inline(always)]
+pub(super) fn on_backend<
+    K: Terms<N, C>,
+    T: Float,
+    const N: usize,
+    const C: usize,
+    const M: usize,
+>(
+    backend: Backend,
+    Group { models, y, weights }: Group<T, M>,
+    constants: [[f64; C]; M],
+) -> [[Total; N]; M] {
     let terms = PhantomData::<K>;
     match weights {
-        None => backend.run(Sum { x, y, weights: Unit, constants, terms }),
-        Some(weights) => backend.run(Sum { x, y, weights, constants, terms }),
+        None => backend.run(Sum { models, y, weights: Unit, constants, terms }),
+        Some(weights) => backend.run(Sum { models, y, weights, constants, terms }),
     }
 }
 
@@ -143,27 +141,29 @@ impl<T> Weights<T> for &[T] {
     }
 }
 
-struct Sum<'a, K, T, W, const N: usize, const C: usize> {
-    x: &'a [T],
+struct Sum<'a, K, T, W, const N: usize, const C: usize, const M: usize> {
+    models: [&'a [T]; M],
     y: &'a [T],
     weights: W,
-    constants: [f64; C],
+    constants: [[f64; C]; M],
     terms: PhantomData<K>,
 }
 
-impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize> Job<T>
-    for Sum<'_, K, T, W, N, C>
+impl<K: Terms<N, C>, T: Float, W: Weights<T>, const N: usize, const C: usize, const M: usize> Job<T>
+    for Sum<'_, K, T, W, N, C, M>
 {
-    type Output = [Total; N];
+    type Output = [[Total; N]; M];
 
-    fn plain(self) -> [Total; N] {
-        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() };
-        in_runs::<K, T, f64, N, C>(rows, self.constants).map(|sum| [sum; 2])
+    fn plain(self) -> Self::Output {
+        let group = Group { models: self.models, y: self.y, weights: self.weights.get() };
+        std::array::from_fn(|m| {
+            in_runs::<K, T, f64, N, C>(group.member(m), self.constants[m]).map(|sum| [sum; 2])
+        })
     }
 
     #[inline(always)]
-    fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> [Total; N] {
-        let rows = Rows { x: self.x, y: self.y, weights: self.weights.get() };
-        Chains::<K, V, N, C>::new(token, self.constants).total(rows.slice(0..rows.len()))
+    fn vectorized<V: Vector<Element = T>>(self, token: V::Token) -> Self::Output {
+        let group = Group { models: self.models, y: self.y, weights: self.weights.get() };
+        Chains::<K, V, N, C, M>::new(token, self.constants).total(group.slice(0..group.len()))
     }
 }

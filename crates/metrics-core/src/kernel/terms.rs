@@ -1,18 +1,23 @@
 //! What each kernel adds up for one row: `x` is the model, `y` the data and `w` the weight.
 
-use super::sum::{Rows, Total, on_backend};
+use super::Rows;
+use super::chains::CHAINS;
+use super::sum::{Total, on_backend};
 use crate::Backend;
 use crate::number::Number;
 
 /// `N` sums over the rows, which may use `C` constants.
-pub(crate) trait Terms<const N: usize, const C: usize> {
+pub(crate) trait Terms<const N: usize, const C: usize>: Copy {
+    /// How many chains each sum is split into.
+    const CHAINS: usize = CHAINS;
+
     /// Adds one row, or one row in each lane, to `sums`.
     fn add<V: Number>(sums: [V; N], x: V, y: V, w: impl Weight<V>, constants: [V; C]) -> [V; N];
 
     /// The finished kernel. It is not generic, so it is compiled here and not in each caller's crate.
-    fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; C]) -> [Total; N];
+    fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; C]) -> [[Total; N]; 1];
 
-    fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; C]) -> [Total; N];
+    fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; C]) -> [[Total; N]; 1];
 }
 
 /// A row's weight. Unweighted kernels compile both operations away.
@@ -54,25 +59,28 @@ impl<V: Number> Weight<V> for Weighted<V> {
 }
 
 macro_rules! terms {
-    ($(#[$doc:meta])* $name:ident<$n:literal, $c:literal>
+    ($(#[$doc:meta])* $name:ident<$n:literal, $c:literal> $(in $chains:literal chains)?
      |$sums:pat_param, $x:pat_param, $y:pat_param, $w:ident, $constants:pat_param| $body:block) => {
         $(#[$doc])*
+        #[derive(Clone, Copy)]
         pub(crate) struct $name;
 
         impl Terms<$n, $c> for $name {
+            $(const CHAINS: usize = $chains;)?
+
             #[inline(always)]
             fn add<V: Number>(
                 $sums: [V; $n], $x: V, $y: V, $w: impl Weight<V>, $constants: [V; $c],
             ) -> [V; $n] $body
 
             #[inline(never)]
-            fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; $c]) -> [Total; $n] {
-                on_backend::<Self, f64, $n, $c>(backend, rows, constants)
+            fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; $c]) -> [[Total; $n]; 1] {
+                on_backend::<Self, f64, $n, $c, 1>(backend, rows.into(), [constants])
             }
 
             #[inline(never)]
-            fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; $c]) -> [Total; $n] {
-                on_backend::<Self, f32, $n, $c>(backend, rows, constants)
+            fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; $c]) -> [[Total; $n]; 1] {
+                on_backend::<Self, f32, $n, $c, 1>(backend, rows.into(), [constants])
             }
         }
     };
@@ -133,8 +141,11 @@ terms! {
 
 terms! {
     /// [`CentredExcursions`] where `y` is centred already.
-    PreparedExcursions<2, 2> |sums, x, y, w, [x_mean, x_rest]| {
-        Excursions::add(sums, x - x_mean - x_rest, y, w, [])
+    ///
+    /// Fusing both sums takes work off the adders, which the subtractions keep busy.
+    PreparedExcursions<2, 2> |[signed, absolute], x, y, w, [x_mean, x_rest]| {
+        let u = w.times(w.gate(x - x_mean - x_rest));
+        [signed.add_product(u, y), absolute.add_product(u.abs(), y.abs())]
     }
 }
 
@@ -142,6 +153,14 @@ terms! {
     /// Σ |y − ȳ|, with the mean given as a rounded value and its remainder.
     Deviation<1, 2> |sums, _, y, w, [y_mean, y_rest]| {
         AbsoluteError::add(sums, y - y_mean, y_rest, w, [])
+    }
+}
+
+terms! {
+    /// Σ y and Σ |y|.
+    Values<2, 0> |[signed, absolute], _, y, w, []| {
+        let weighted = w.times(w.gate(y));
+        [signed + weighted, absolute + weighted.abs()]
     }
 }
 
@@ -159,6 +178,14 @@ terms! {
         let u = w.gate(x - x_pivot);
         let weighted = w.times(u);
         [u_sum + weighted, uu.add_product(weighted, u), uy.add_product(weighted, y)]
+    }
+}
+
+terms! {
+    /// [`PreparedMoments`] for a long series. Two chains keep up with memory, and leave registers
+    /// for the sums of a whole group.
+    LongMoments<3, 1> in 2 chains |sums, x, y, w, pivot| {
+        PreparedMoments::add(sums, x, y, w, pivot)
     }
 }
 

@@ -12,7 +12,7 @@ pub(crate) mod tree;
 pub(crate) use moments::{Moments, Spread};
 
 use crate::Metric::*;
-use crate::kernel::{Rows, sum, terms};
+use crate::kernel::{Group, Rows, sum, sum_each, terms};
 use crate::number::{Extended, Float, Real};
 use crate::{Backend, Metric, MetricSet};
 
@@ -27,6 +27,12 @@ pub(crate) mod uses {
         MetricSet::ALL.without(MetricSet::of(&[Emc, Mse, Rmse, Mae, Bias, RelativeError, Mape]));
     pub const SECOND_PASS: MetricSet = MetricSet::ALL.without(MetricSet::ONE_PASS);
     pub const MOMENTS: MetricSet = DATA_SPREAD.without(MetricSet::of(&[Nrmse, Nse]));
+
+    /// Whether `metrics` take the signed, absolute and squared errors from one kernel.
+    #[inline(always)]
+    pub fn every_error_sum(metrics: MetricSet) -> bool {
+        metrics.contains(Bias) || (metrics.intersects(SQUARED) && metrics.intersects(ABSOLUTE))
+    }
 }
 
 /// Weighted sums over some rows. Those that no requested metric uses stay zero.
@@ -75,7 +81,7 @@ impl<R: Real> Sums<R> {
         let mut sums = Self::EMPTY;
         (sums.rows, sums.weight) = tally(backend, rows);
         if sums.weight > R::ZERO {
-            sums.add_uncentred(backend, rows, metrics);
+            Self::add_uncentred(std::array::from_mut(&mut sums), backend, rows.into(), metrics);
             if metrics.intersects(uses::DATA_SPREAD.without(Cosine.into())) {
                 sums.moments = Moments::of(backend, rows, sums.weight);
             } else if metrics.contains(Cosine) {
@@ -85,23 +91,35 @@ impl<R: Real> Sums<R> {
         sums
     }
 
-    /// Fills in the sums that involve no mean.
+    /// Fills in the sums that involve no mean, for each model of `group`.
     #[inline(always)]
-    pub fn add_uncentred<T: Float>(&mut self, backend: Backend, rows: Rows<T>, metrics: MetricSet) {
-        let squared = metrics.intersects(uses::SQUARED);
-        let absolute = metrics.intersects(uses::ABSOLUTE);
-        if metrics.contains(Bias) || (squared && absolute) {
-            [self.signed, self.absolute, self.squared] = sum(terms::Errors, backend, rows, []);
-        } else if squared {
-            [self.squared] = sum(terms::SquaredError, backend, rows, []);
-        } else if absolute {
-            [self.absolute] = sum(terms::AbsoluteError, backend, rows, []);
+    pub fn add_uncentred<T: Float, const M: usize>(
+        all: &mut [Self; M],
+        backend: Backend,
+        group: Group<T, M>,
+        metrics: MetricSet,
+    ) {
+        macro_rules! fill {
+            ($terms:ident, |$sums:ident| $fields:expr) => {{
+                let found = sum_each(terms::$terms, backend, group, [[]; M]);
+                for m in 0..M {
+                    let $sums = &mut all[m];
+                    $fields = found[m];
+                }
+            }};
+        }
+        if uses::every_error_sum(metrics) {
+            fill!(Errors, |sums| [sums.signed, sums.absolute, sums.squared]);
+        } else if metrics.intersects(uses::SQUARED) {
+            fill!(SquaredError, |sums| [sums.squared]);
+        } else if metrics.intersects(uses::ABSOLUTE) {
+            fill!(AbsoluteError, |sums| [sums.absolute]);
         }
         if metrics.contains(Emc) {
-            self.excursions = sum(terms::Excursions, backend, rows, []);
+            fill!(Excursions, |sums| sums.excursions);
         }
         if metrics.intersects(uses::RELATIVE) {
-            [self.relative] = sum(terms::RelativeError, backend, rows, []);
+            fill!(RelativeError, |sums| [sums.relative]);
         }
     }
 

@@ -5,7 +5,7 @@
 //! mean, the block is summed again about the mean.
 
 use crate::Backend;
-use crate::kernel::{Rows, sum, terms};
+use crate::kernel::{Group, Rows, sum, sum_each, terms};
 use crate::number::{Extended, Float, Real};
 
 /// Each retry brings the pivot nearer by the precision of a float, so these span any range.
@@ -118,26 +118,33 @@ impl<R: Real> Moments<R> {
 }
 
 impl Moments<f64> {
-    /// The moments of a block whose `y` is centred already and has the mean `y_mean` here. The
-    /// caller knows the data's sum of squares, which is left at zero.
+    /// Each model's moments over a block whose `y` is centred already and has the mean `y_mean`
+    /// here. The caller knows the data's sum of squares, which is left at zero.
     #[inline(always)]
-    pub fn against_centred<T: Float>(
+    pub fn against_centred<T: Float, const M: usize>(
+        terms: impl terms::Terms<3, 1>,
         backend: Backend,
-        rows: Rows<T>,
+        group: Group<T, M>,
         pivot_row: usize,
         per_weight: f64,
         y_mean: f64,
-    ) -> Self {
-        let mut pivot = rows.x[pivot_row].into();
+    ) -> [Self; M] {
+        let y = Spread { offset: y_mean, ..Spread::EMPTY };
+        let mut pivots = group.models.map(|model| [model[pivot_row].into()]);
         let mut retries = 0..RETRIES;
         loop {
-            let [u, uu, uy] = sum(terms::PreparedMoments, backend, rows, [pivot]);
-            match Spread::about::<T>(pivot, u, uu, per_weight) {
-                (_, Some(better)) if retries.next().is_some() => pivot = better,
-                (x, _) => {
-                    let y = Spread { offset: y_mean, ..Spread::EMPTY };
-                    return Self { x, y, products: uy - u * y_mean };
+            let sums = sum_each(terms, backend, group, pivots);
+            let (mut moments, mut settled) = ([Self::EMPTY; M], true);
+            for m in 0..M {
+                let ([pivot], [u, uu, uy]) = (pivots[m], sums[m]);
+                let (x, better) = Spread::about::<T>(pivot, u, uu, per_weight);
+                moments[m] = Self { x, y, products: uy - u * y_mean };
+                if let Some(better) = better {
+                    (pivots[m], settled) = ([better], false);
                 }
+            }
+            if settled || retries.next().is_none() {
+                return moments;
             }
         }
     }

@@ -136,6 +136,25 @@ fn hard_shapes_at_every_length() {
     }
 }
 
+/// Long enough for the kernels that a target keeps for series beyond the first-level cache.
+#[test]
+fn shapes_that_follow_the_blocks() {
+    const SHAPES: [Shape; 5] = [
+        PLAIN,
+        ("two values", |row, _| if row % 2 == 0 { 0.1 } else { 0.7 }),
+        ("a spike at each pivot", |row, noise| if row % 1024 == 0 { -3e7 } else { noise }),
+        ("constant blocks", |row, _| 1e30 * (0.1 + (row / 4096) as f64)),
+        ("one value differs", |row, _| if row == 8200 { 0.3 } else { 0.1 }),
+    ];
+    for shape in SHAPES {
+        for (x, y) in [(shape, shape), (shape, PLAIN), (PLAIN, shape)] {
+            check_f64(x, y, None, 8_201);
+            check_f32(x, y, None, 8_201);
+        }
+        check_f64(shape, shape, Some(WEIGHTS[3]), 8_201);
+    }
+}
+
 #[test]
 fn every_pair_of_shapes() {
     for &x in MODERATE.iter().chain(EXTREME) {

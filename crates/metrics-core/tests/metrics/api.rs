@@ -2,7 +2,7 @@
 
 use metrics_core::*;
 
-use crate::noise;
+use crate::{narrowed, noise, target};
 
 #[test]
 fn names_round_trip_and_r2_is_refused() {
@@ -65,19 +65,47 @@ fn objectives_know_their_direction_and_needs() {
     assert_eq!(root.cost(&scores), Err(Undefined::NotFinite));
 }
 
+fn check_batch<T: Float>(candidates: &[Vec<T>], y: &[T], weights: Option<&[T]>) {
+    for backend in Backend::available() {
+        let target = target(y, weights).unwrap().backend(backend);
+        for metrics in
+            [MetricSet::ALL, Metric::Composite | Metric::Emc, Metric::Hybrid | Metric::Mape]
+        {
+            let separate = candidates.iter().map(|x| format!("{:?}", target.scores(x, metrics)));
+            let mut batch = Vec::new();
+            target.batch(candidates, metrics, |i, scores| batch.push((i, format!("{scores:?}"))));
+            assert_eq!(batch, separate.enumerate().collect::<Vec<_>>(), "{backend}");
+        }
+        for metric in [Metric::Mse, Metric::Emc, Metric::Cc] {
+            let separate = candidates.iter().map(|x| target.score(x, metric));
+            let mut batch = Vec::new();
+            target.score_batch(candidates, metric, |i, score| batch.push((i, score)));
+            assert_eq!(batch, separate.enumerate().collect::<Vec<_>>(), "{backend}");
+        }
+    }
+}
+
 #[test]
 fn a_batch_equals_separate_calls() {
-    let target = Target::new(&noise(0, 5000)).unwrap();
-    let mut candidates: Vec<Vec<f64>> = (1..20).map(|seed| noise(seed, 5000)).collect();
-    candidates[2][4000] = f64::NAN;
-    candidates[9].pop();
-    candidates[10].fill(0.7);
-    candidates[5][3] = 1e250;
-    candidates[6][1024] = 1e9;
-    candidates[13].fill(0.0);
-    let separate: Vec<_> = candidates.iter().map(|x| target.scores(x, MetricSet::ALL)).collect();
-    let batch: Vec<_> = target.batch(&candidates, MetricSet::ALL).collect();
-    assert_eq!(format!("{batch:?}"), format!("{separate:?}"));
+    for len in [1500, 4096, 12_301] {
+        let mut candidates: Vec<Vec<f64>> = (1..20).map(|seed| noise(seed, len)).collect();
+        candidates[2][1400] = f64::NAN;
+        candidates[5][3] = 1e250;
+        candidates[6][1024] = 1e9;
+        candidates[8].fill(0.0);
+        candidates[10].fill(0.7);
+        candidates[13].pop();
+        let narrow: Vec<_> = candidates.iter().map(|x| narrowed(x)).collect();
+        let y = noise(0, len);
+        // Leaves a block of five rows between two gaps.
+        let counts = |row| !(200..400).contains(&row) && !(405..600).contains(&row);
+        let weights: Vec<f64> =
+            (0..len).map(|row| f64::from(counts(row)) * (row % 3) as f64).collect();
+        for weights in [None, Some(&weights[..])] {
+            check_batch(&candidates, &y, weights);
+            check_batch(&narrow, &narrowed(&y), weights.map(narrowed).as_deref());
+        }
+    }
 }
 
 #[test]
@@ -104,14 +132,16 @@ fn an_accumulator_survives_a_bad_chunk_and_counts_rows_across_chunks() {
 #[test]
 fn scoring_does_not_allocate() {
     let y = noise(0, 5000);
-    let candidates = [noise(1, 5000), vec![1e200; 5000], vec![f64::NAN; 5000]];
+    let candidates = [noise(1, 5000), noise(2, 5000), vec![1e200; 5000], vec![f64::NAN; 5000]];
     let (target, mut sums) = (Target::new(&y).unwrap(), Accumulator::new(Metric::Cc).unwrap());
     let allocations = allocation_counter::measure(|| {
         for x in &candidates {
             let pairs = Pairs::new(x, &y).skip_missing();
             let _ = std::hint::black_box((pairs.scores(MetricSet::ALL), sums.add(pairs)));
         }
-        assert_eq!(target.batch(&candidates, MetricSet::ALL).flatten().count(), 2);
+        for metrics in [MetricSet::ALL, Metric::Cc.into()] {
+            target.batch(&candidates, metrics, |i, scores| assert_eq!(scores.is_ok(), i < 3));
+        }
         Backend::detect().gram(&[&y, &y], &mut [0.0; 4]);
     });
     assert_eq!(allocations.count_total, 0);
