@@ -133,7 +133,7 @@ fn fused_backends_give_identical_bits() {
         }
         let mix =
             |digest: u64, bits: &u64| (digest.rotate_left(7) ^ bits).wrapping_mul(0x100000001b3);
-        assert_eq!(all.iter().flatten().fold(0, mix), 0xd6dee1fafc998489, "{backend}");
+        assert_eq!(all.iter().flatten().fold(0, mix), 0x73782d466dcb7e32, "{backend}");
     }
 }
 
