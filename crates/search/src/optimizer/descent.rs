@@ -1,11 +1,17 @@
 //! Random descent: change one parameter, and keep the change if it helps.
 
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Flow, chart};
 use crate::Scale;
 use crate::engine::{Evaluator, Halt, Stream, decades};
+
+/// The share of moves that redraw a parameter, and of those that redraw it or leap by any of several
+/// decades. The rest stay near the parameter's last successful step.
+const REDRAW: f64 = 0.35;
+const LEAP: f64 = 0.55;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Descent {
@@ -37,15 +43,17 @@ impl Descent {
             }
             return Ok(if free.is_empty() { Flow::Converged } else { Flow::Continue });
         };
-        let at = stream.random_range(0..free.len());
-        let (index, from) = (free[at], self.point[at]);
         let kind = stream.random::<f64>();
-        let to = if kind < 0.25 {
+        // A coefficient has one best value, which steps find, so only the others are redrawn.
+        let redrawn = problem.space.nonlinear.choose(stream).filter(|_| kind < REDRAW);
+        let at = redrawn.and_then(|index| free.binary_search(index).ok()).unwrap_or_else(|| stream.random_range(0..free.len()));
+        let (index, from) = (free[at], self.point[at]);
+        let to = if redrawn.is_some() {
             let row = stream.random_range(0..problem.rows());
             evaluator.guess(&mut self.values, &[index], row, stream);
             chart::coordinate(problem, index, self.values[index])
         } else {
-            let size = if kind < 0.5 {
+            let size = if kind < LEAP {
                 self.widths[at] * decades(stream, -4.0, 0.0)
             } else {
                 self.steps[at] * decades(stream, -1.0, 0.7)
@@ -65,7 +73,7 @@ impl Descent {
         if trial < cost && to.is_finite() {
             (self.point[at], self.cost, self.steps[at]) =
                 (to, Some(trial), (to - from).abs().min(self.widths[at].max(to.abs())));
-        } else if kind >= 0.5 {
+        } else if kind >= LEAP {
             self.steps[at] *= 0.9;
         }
         Ok(Flow::Continue)
