@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use metrics_core::Backend;
+use metrics_core::{Backend, Metric};
 
 use crate::engine::{Driver, Limits, Monitor, Observer, Outcome, Problem};
-use crate::fit::{Budget, assess, tidy};
+use crate::fit::{Budget, Noise, assess, tidy};
 use crate::plan::automatic;
 use crate::{
     Account, Cancel, Checkpoint, CostModel, Error, Fit, Goal, Minimum, Model, Plan, Progress,
@@ -112,10 +112,13 @@ impl<'a> Search<'a> {
             Budget { evaluations: evaluations.saturating_sub(1 + extras / 2), deadline },
             &mut account,
         );
+        let absolute =
+            account.stages.last().is_some_and(|stage| stage.objective == Metric::Mae.name());
+        let noise = Noise { known: self.data.sigma.is_some(), absolute };
         let mut fit = assess(
             problem,
             holdout.as_ref(),
-            self.data.sigma.is_some(),
+            noise,
             &outcome.values,
             Budget { evaluations, deadline: deadline.filter(|_| slow) },
             account,

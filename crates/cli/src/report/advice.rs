@@ -24,6 +24,14 @@ pub(super) fn notes(Fitted { problem, held_out, fit, .. }: &Fitted) -> Vec<Strin
     if problem.reads_response() && !held_out.is_empty() {
         notes.push("rows have no score where the formula needs a held-out observation".into());
     }
+    let has_own_errors =
+        |objective: &str| ["mse", "rmse", "nrmse", "nse", "mae"].contains(&objective);
+    if let Some(last) = fit.account.stages.last().filter(|last| !has_own_errors(&last.objective)) {
+        notes.push(format!(
+            "the standard errors are those of least squares, so for {} they are only a guide",
+            last.objective
+        ));
+    }
     notes.extend(far_origin(fit));
     notes
 }
@@ -56,6 +64,9 @@ fn advice(warning: &Warning) -> Option<String> {
         Warning::CutShort(_) => "allow more with --evaluations",
         Warning::Disagreement(_) => {
             "search for longer with --time, try another --seed, or add bounds with --param"
+        }
+        Warning::Overdispersed(_) => {
+            "check the model, or give 1/sigma² as --weights to rescale them"
         }
         Warning::TooFewRows => "use fewer parameters or more rows",
         Warning::Undetermined(_) => "fix one with --param NAME=VALUE, or drop its term",

@@ -77,7 +77,13 @@ impl FitReport {
             ]);
         }
         write!(f, "\nStages\n{grid}")?;
-        self.agreement.iter().try_for_each(|agreement| writeln!(f, "  {agreement}."))
+        let on = match &self.stages[..] {
+            [first, .., last] if first.objective != last.objective => {
+                format!(" on {}", first.objective)
+            }
+            _ => String::new(),
+        };
+        self.agreement.iter().try_for_each(|agreement| writeln!(f, "  {agreement}{on}."))
     }
 
     fn write_parameters(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,8 @@
 //! Standard errors, warnings and the guards against overfitting.
 
 use formula::Formula;
+use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 use search::{Error, Metric, Parameter, Stop, Warning};
 
 use crate::{assert_near, bounded, fit, model, noisy, steps, value};
@@ -16,16 +18,18 @@ fn red_noise(rows: u32, correlation: f64, seed: u64) -> Vec<f64> {
 }
 
 /// The shares of 95% intervals that hold the truth: by `stderr`, and by `stderr_independent`.
-fn coverage(rows: u32, correlation: f64) -> [f64; 2] {
+fn coverage(rows: u32, correlation: f64, missing: f64) -> [f64; 2] {
     let (x, truth, trials) = (steps(0.0, 1.0, rows), [2.0, 0.01, 5.0, 0.7], 400);
     let mut held = [0.0; 2];
     for seed in 0..trials {
         let curve = |x: f64| {
             truth[0] + truth[1] * x + truth[2] * (std::f64::consts::TAU * x / 50.0 + truth[3]).sin()
         };
-        let y = Vec::from_iter(
+        let mut y = Vec::from_iter(
             x.iter().zip(red_noise(rows, correlation, seed)).map(|(&x, noise)| curve(x) + noise),
         );
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(!seed);
+        y.iter_mut().filter(|_| rng.random_bool(missing)).for_each(|y| *y = f64::NAN);
         for (estimate, truth) in fit("c + b*x + waves(x, 50)", &x, &y).parameters.iter().zip(truth)
         {
             for (held, stderr) in
@@ -37,7 +41,7 @@ fn coverage(rows: u32, correlation: f64) -> [f64; 2] {
         }
     }
     println!(
-        "{rows} rows, correlation {correlation}: {:?}",
+        "{rows} rows, correlation {correlation}, {missing} missing: {:?}",
         held.map(|held| held / (4 * trials) as f64)
     );
     held.map(|held| held / (4 * trials) as f64)
@@ -45,8 +49,10 @@ fn coverage(rows: u32, correlation: f64) -> [f64; 2] {
 
 #[test]
 fn standard_errors_cover_the_truth_under_serial_correlation() {
-    for (rows, correlation) in [(150, 0.0), (150, 0.7), (600, 0.5), (600, 0.9), (600, -0.5)] {
-        let [allowing, classical] = coverage(rows, correlation);
+    for (rows, correlation, missing) in
+        [(150, 0.0, 0.0), (150, 0.7, 0.0), (600, 0.5, 0.0), (600, 0.9, 0.0), (600, 0.9, 0.4)]
+    {
+        let [allowing, classical] = coverage(rows, correlation, missing);
         assert!(
             (0.90..0.975).contains(&allowing),
             "{rows} rows, correlation {correlation}: {allowing}"
@@ -165,4 +171,46 @@ fn surrogates_tell_a_real_driver_from_a_chance_one() {
     for (unsuitable, reason) in [(gappy, "missing"), (steps(0.0, 1.0, 300), "trend")] {
         assert!(matches!(test(&unsuitable), Err(Error::Surrogates(why)) if why.contains(reason)));
     }
+}
+
+#[test]
+fn uneven_noise_is_not_taken_for_serial_correlation() {
+    let (x, peak) = (steps(0.0, 0.1, 200), |x: f64| 1.0 + 100.0 * (-(x - 9.0f64).powi(2)).exp());
+    let fits = Vec::from_iter((0..40).map(|seed| {
+        let y = Vec::from_iter(
+            x.iter().zip(noisy(&x, 0.1, seed, |_| 1.0)).map(|(&x, factor)| peak(x) * factor),
+        );
+        fit("c + a*exp(-((x - m)/s)^2)", &x, &y)
+    }));
+    assert!(
+        fits.iter().filter(|fit| fit.statistics.as_ref().unwrap().serial.is_some()).count() < 10
+    );
+    assert!(fits.iter().flat_map(|fit| &fit.parameters).all(|p| p.stderr >= p.stderr_independent));
+}
+
+#[test]
+fn known_errors_that_are_too_small_are_reported() {
+    let x = steps(0.0, 0.1, 100);
+    let model = model("a + b*x", &x, &noisy(&x, 1.0, 0, |x| x));
+    assert_eq!(model.search().sigma(&[1.0; 100]).run().unwrap().warnings, []);
+    let warnings = model.search().sigma(&[0.1; 100]).run().unwrap().warnings;
+    assert!(matches!(warnings[..], [Warning::Overdispersed(8.0..12.0)]), "{warnings:?}");
+}
+
+#[test]
+fn errors_of_a_least_absolute_fit_ignore_outliers() {
+    let (x, trials) = (steps(0.0, 0.1, 100), 200);
+    let held = (0..trials).filter(|&seed| {
+        let mut y = noisy(&x, 0.1, seed, |x| 1.0 + 2.0 * x);
+        (y[30], y[77]) = (500.0, -900.0);
+        let slope = model("a + b*x", &x, &y)
+            .search()
+            .objective(Metric::Mae)
+            .run()
+            .unwrap()
+            .parameters
+            .remove(1);
+        (slope.value - 2.0).abs() <= 1.96 * slope.stderr.unwrap()
+    });
+    assert!((178..=198).contains(&held.count()));
 }

@@ -105,3 +105,31 @@ fn bounds_on_linear_terms_give_the_constrained_optimum() {
     });
     assert!(rmse(&capped.predicted, &fixed.predicted).unwrap() < 1e-6);
 }
+
+#[test]
+fn an_absolute_error_finds_the_curve_among_gross_outliers() {
+    for (seed, problem) in problems(include_str!("problems.txt"), 2)
+        .into_iter()
+        .filter(|problem| (20..300).contains(&problem.x.len()))
+        .enumerate()
+    {
+        let clean = problem.model().search().run().unwrap().predicted;
+        let size = clean.iter().fold(0.0, |most: f64, y| most.max(y.abs()));
+        let mut y = problem.y.clone();
+        y.iter_mut()
+            .skip(seed % 11)
+            .step_by(13)
+            .zip([9.0, -4.0, 20.0].iter().cycle())
+            .for_each(|(y, factor)| *y += factor * size);
+        let fit = model(&problem.formula.to_string(), &problem.x, &y)
+            .search()
+            .objective(Metric::Mae)
+            .run()
+            .unwrap();
+        assert!(
+            fit.train.get(Metric::Mae).unwrap() <= metrics_core::mae(&clean, &y).unwrap(),
+            "{}",
+            problem.name
+        );
+    }
+}

@@ -1,13 +1,14 @@
 //! The only way in which an optimizer reaches the model. It counts, enforces budgets, and keeps
 //! the best point, so that an optimizer can be cut off anywhere and lose nothing.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use metrics_core::AlignedVec;
 use serde::{Deserialize, Serialize};
 
 use super::judge::Costs;
-use super::{Judge, Monitor, Problem};
+use super::{Data, Judge, Monitor, Problem};
 use crate::{Instance, ModelError};
 
 /// Why an optimizer must return at once.
@@ -133,6 +134,27 @@ impl Evaluator<'_, '_> {
         self.record.evaluations += 1;
         self.monitor.tick();
         Ok(())
+    }
+
+    /// Runs `work` on the same rows with other observations or weights. It spends this evaluator's
+    /// budget, and keeps a record of its own.
+    pub fn with_data<R>(&mut self, data: Data, work: impl FnOnce(&mut Evaluator) -> R) -> R {
+        let (problem, judge) = (self.problem.with_data(Some(Arc::new(data))), Judge::idle());
+        let mut record = Record { evaluations: self.record.evaluations, ..Record::default() };
+        let Self { monitor, allowance, deadline, .. } = *self;
+        let worker = &mut Worker::new(&problem);
+        let result = work(&mut Evaluator {
+            problem: &problem,
+            judge: &judge,
+            monitor,
+            worker,
+            record: &mut record,
+            allowance,
+            deadline,
+            grace: false,
+        });
+        self.record.evaluations = record.evaluations;
+        result
     }
 
     /// Predicts the fitted rows, without paying. A model that fails gives NaN.

@@ -6,7 +6,7 @@ use metrics_core::{Metric, MetricSet};
 
 use super::canonical::canonicalize;
 use super::imitate::restore_scale;
-use super::{Account, Estimate, Fit, Holdout, Warning, uncertainty};
+use super::{Account, Estimate, Fit, Holdout, Noise, Warning, uncertainty};
 use crate::engine::{Data, Evaluator, Judge, Monitor, Outcome, Problem, Record, Worker};
 
 use crate::{Error, Scale, Stop};
@@ -66,7 +66,7 @@ pub(crate) fn tidy(
 pub(crate) fn assess(
     problem: &Problem,
     holdout: Option<&Data>,
-    known_errors: bool,
+    noise: Noise,
     values: &[f64],
     budget: Budget,
     mut account: Account,
@@ -112,7 +112,7 @@ pub(crate) fn assess(
         );
         evaluator.weigh(&mut residual);
         let statistics =
-            uncertainty::estimate(evaluator, &residual, known_errors, &mut estimates, &mut doubts);
+            uncertainty::estimate(evaluator, &residual, noise, &mut estimates, &mut doubts);
         Ok::<_, Error>((train, statistics.ok().flatten()))
     })?;
 

@@ -1,11 +1,9 @@
 //! Solves the terms' coefficients for a given curve instead of for the data.
 
-use std::sync::Arc;
-
 use metrics_core::Metric;
 
 use crate::Stage;
-use crate::engine::{Data, Evaluator, Halt, Judge, Problem, Worker};
+use crate::engine::{Data, Evaluator, Halt, Judge};
 use crate::optimizer::Solver;
 
 /// Runs `work` on the same problem with `curve` as its observations, and on the same budget.
@@ -15,20 +13,7 @@ pub(super) fn imitating<R>(
     work: impl FnOnce(&mut Evaluator) -> R,
 ) -> R {
     let data = outer.problem.data();
-    let data = Arc::new(Data::new(data.rows.clone(), curve.into(), data.weights.clone()));
-    let problem = Problem { probed: false, ..outer.problem.with_data(Some(data)) };
-    let Evaluator { judge, monitor, allowance, deadline, .. } = *outer;
-    let (worker, record) = (&mut Worker::new(&problem), &mut *outer.record);
-    work(&mut Evaluator {
-        problem: &problem,
-        judge,
-        monitor,
-        worker,
-        record,
-        allowance,
-        deadline,
-        grace: false,
-    })
+    outer.with_data(Data::new(data.rows.clone(), curve.into(), data.weights.clone()), work)
 }
 
 /// Gives the prediction its least-squares scale and offset, or else its scale alone, if the model's

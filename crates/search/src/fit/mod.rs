@@ -11,6 +11,7 @@ mod warning;
 pub use account::{Account, Agreement, StageSummary};
 pub(crate) use assess::{Budget, assess, tidy};
 use metrics_core::Scores;
+pub(crate) use uncertainty::Noise;
 pub use warning::Warning;
 
 /// A model fitted to a series.
@@ -48,7 +49,8 @@ impl Fit {
 
 /// One fitted parameter.
 ///
-/// Standard errors are those of least squares, linearized at the fit. They are `None` for a
+/// Standard errors are linearized at the fit: those of least absolute errors if the last goal is
+/// `mae`, and otherwise those of least squares. They are `None` for a
 /// parameter that is fixed, an integer or not determined by the data.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -57,7 +59,8 @@ pub struct Estimate {
     pub name: String,
     /// Its fitted value.
     pub value: f64,
-    /// The standard error, allowing for any [serial correlation](Statistics::serial).
+    /// The standard error, allowing for any [serial correlation](Statistics::serial). It is
+    /// never below the classical one.
     pub stderr: Option<f64>,
     /// The classical standard error, which takes the residuals to be independent.
     pub stderr_independent: Option<f64>,

@@ -20,85 +20,58 @@ struct Noise {
     variance: f64,
 }
 
-/// Lays packed rows out along the series, with zeros in the gaps. A long gap is shortened.
-pub(super) struct Timeline {
-    places: Vec<usize>,
+/// If the residuals are serially correlated: their autoregression, the covariance of the
+/// coefficients of the columns that `orthonormal` gives, and the noise variance.
+///
+/// Rows that are left out are closed up. Estimates over true lags would each rest on other pairs of
+/// rows, and so need not be those of any process.
+pub(super) fn covariance(
     backend: Backend,
-}
-
-impl Timeline {
-    pub fn new(rows: &[usize], backend: Backend) -> Self {
-        let gaps = rows.windows(2).map(|pair| (pair[1] - pair[0]).min(200));
-        let later = gaps.scan(0, |place, gap| {
-            *place += gap;
-            Some(*place)
-        });
-        Self { places: std::iter::once(0).chain(later).collect(), backend }
+    residual: &[f64],
+    orthonormal: impl FnOnce() -> Vec<Vec<f64>>,
+) -> Option<(Serial, DMatrix<f64>, f64)> {
+    let rows = residual.len() as f64;
+    let autocovariances = |series: &[f64], order: usize| {
+        Vec::from_iter(
+            (0..=order)
+                .map(|lag| backend.dot(&series[lag..], &series[..series.len() - lag]) / rows),
+        )
+    };
+    let observed = autocovariances(residual, MAX_ORDER.min(residual.len() / 12));
+    // Where a few rows hold most of the noise, they are all the evidence that there is.
+    let overlap: f64 =
+        residual.windows(2).map(|pair| (pair[0] * pair[1] / observed[0]).powi(2)).sum();
+    let evidence = rows * (1.5 * rows / overlap).min(1.0);
+    let bic = |noise: &Noise| {
+        evidence * noise.innovation.ln() + noise.coefficients.len() as f64 * rows.ln()
+    };
+    let mut noise = levinson(&observed).into_iter().min_by(|a, b| bic(a).total_cmp(&bic(b)))?;
+    let order = noise.coefficients.len();
+    if order == 0 {
+        return None;
     }
 
-    fn spread(&self, packed: &[f64]) -> Vec<f64> {
-        let mut series = vec![0.0; self.places.last().map_or(0, |last| last + 1)];
-        self.places.iter().zip(packed).for_each(|(&place, &value)| series[place] = value);
-        series
-    }
-
-    fn lag_products(&self, series: &[f64], order: usize) -> Vec<f64> {
-        (0..=order)
-            .map(|lag| self.backend.dot(&series[lag..], &series[..series.len() - lag]))
-            .collect()
-    }
-
-    /// If the residuals are serially correlated, their autoregression, the covariance of the
-    /// coefficients of the columns that `orthonormal` gives, and the noise variance.
-    pub fn covariance(
-        &self,
-        residual: &[f64],
-        orthonormal: impl FnOnce() -> Vec<Vec<f64>>,
-    ) -> Option<(Serial, DMatrix<f64>, f64)> {
-        let rows = residual.len() as f64;
-        let most = MAX_ORDER.min(residual.len() / 12);
-        // Where rows are missing, fewer pairs stand behind each lag.
-        let pairs = self.lag_products(&self.spread(&vec![1.0; residual.len()]), most);
-        let divisor = |lag: usize| (pairs[lag] + lag as f64).min(rows).max(0.25 * rows);
-        let products = self.lag_products(&self.spread(residual), most);
-        let observed = Vec::from_iter((0..=most).map(|lag| products[lag] / divisor(lag)));
-        let bic = |noise: &Noise| {
-            rows * noise.innovation.ln() + noise.coefficients.len() as f64 * rows.ln()
+    // Residuals lack the noise along the model's columns, and so look less correlated than it is.
+    let columns = orthonormal();
+    let shapes = Vec::from_iter(columns.iter().map(|column| autocovariances(column, order)));
+    let mut filtered = noise.filter(&columns, backend);
+    for _ in 0..CORRECTIONS {
+        let absorbed = Vec::from_iter(
+            filtered.iter().map(|weights| backend.dot(weights, weights).min(rows * observed[0])),
+        );
+        let restored = |lag: usize| {
+            observed[lag]
+                + absorbed.iter().zip(&shapes).map(|(size, shape)| size * shape[lag]).sum::<f64>()
         };
-        let mut noise = levinson(&observed).into_iter().min_by(|a, b| bic(a).total_cmp(&bic(b)))?;
-        let order = noise.coefficients.len();
-        if order == 0 {
-            return None;
+        if restored(0) < 1.02 * noise.variance {
+            break;
         }
-
-        // Residuals lack the noise along the model's columns, and so look less correlated than it is.
-        let columns = Vec::from_iter(orthonormal().into_iter().map(|column| self.spread(&column)));
-        let shapes = Vec::from_iter(columns.iter().map(|column| self.lag_products(column, order)));
-        let mut filtered = noise.filter(&columns, self.backend);
-        for _ in 0..CORRECTIONS {
-            let absorbed = Vec::from_iter(
-                filtered.iter().map(|weights| self.backend.dot(weights, weights).min(products[0])),
-            );
-            if observed[0] + absorbed.iter().sum::<f64>() / rows < 1.02 * noise.variance {
-                break;
-            }
-            let restored = |lag: usize| {
-                observed[lag]
-                    + absorbed
-                        .iter()
-                        .zip(&shapes)
-                        .map(|(size, shape)| size * shape[lag])
-                        .sum::<f64>()
-                        / divisor(lag)
-            };
-            noise = levinson(&Vec::from_iter((0..=order).map(restored))).pop()?;
-            filtered = noise.filter(&columns, self.backend);
-        }
-        let mut covariance = DMatrix::zeros(filtered.len(), filtered.len());
-        self.backend
-            .gram(&Vec::from_iter(filtered.iter().map(Vec::as_slice)), covariance.as_mut_slice());
-        Some((Serial { lag_one: observed[1] / observed[0], order }, covariance, noise.variance))
+        noise = levinson(&Vec::from_iter((0..=order).map(restored))).pop()?;
+        filtered = noise.filter(&columns, backend);
     }
+    let mut covariance = DMatrix::zeros(filtered.len(), filtered.len());
+    backend.gram(&Vec::from_iter(filtered.iter().map(Vec::as_slice)), covariance.as_mut_slice());
+    Some((Serial { lag_one: observed[1] / observed[0], order }, covariance, noise.variance))
 }
 
 impl Noise {

@@ -1,9 +1,10 @@
 //! Standard errors, from the Jacobian at the fit.
 
+use std::f64::consts::FRAC_PI_2;
+
 use nalgebra::DMatrix;
 
-use super::serial::Timeline;
-use super::{Estimate, Statistics, Warning};
+use super::{Estimate, Statistics, Warning, serial};
 use crate::Scale;
 use crate::engine::{Evaluator, Halt, Problem};
 use crate::optimizer::{Solver, Triangle, orthogonal_factor};
@@ -11,12 +12,20 @@ use crate::optimizer::{Solver, Triangle, orthogonal_factor};
 /// With this many parameters and fewer rows, it would take seconds to find that none is determined.
 const MANY: usize = 200;
 
-/// Fills in the estimates' standard errors. With `known_errors`, the weights are the inverse
-/// variances themselves, so nothing is rescaled by the residuals.
+/// What is known of the noise, and how the fit weighed it.
+#[derive(Clone, Copy)]
+pub(crate) struct Noise {
+    /// The weights are the inverse variances themselves, so the residuals rescale nothing.
+    pub known: bool,
+    /// The fit minimized absolute errors, not their squares.
+    pub absolute: bool,
+}
+
+/// Fills in the estimates' standard errors.
 pub(super) fn estimate(
     evaluator: &mut Evaluator,
     residual: &[f64],
-    known_errors: bool,
+    Noise { known: known_errors, absolute }: Noise,
     estimates: &mut [Estimate],
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Statistics>, Halt> {
@@ -39,8 +48,21 @@ pub(super) fn estimate(
     let (rows, rank, squares) =
         (data.len() as f64, directions.ncols(), backend.dot(residual, residual));
     let degrees_of_freedom = data.len().saturating_sub(rank);
-    let variance =
-        if known_errors { data.unit.powi(2) } else { squares / degrees_of_freedom as f64 };
+    let signs = (absolute && degrees_of_freedom > 0).then(|| signed_influence(residual, rank));
+    let influence = signs.as_deref().unwrap_or(residual);
+    let scatter = backend.dot(influence, influence) / degrees_of_freedom as f64;
+    let variance = if known_errors {
+        data.unit.powi(2) * if absolute { FRAC_PI_2 } else { 1.0 }
+    } else {
+        scatter
+    };
+    // Five standard deviations of the reduced chi-squared, and at least a doubling.
+    if known_errors
+        && degrees_of_freedom > 0
+        && scatter / variance > 1.0 + (50.0 / degrees_of_freedom as f64).sqrt().max(1.0)
+    {
+        warnings.push(Warning::Overdispersed((scatter / variance).sqrt()));
+    }
     let classical = &directions * directions.transpose() * variance;
     let orthonormal = || {
         let combination = |direction: nalgebra::DVectorView<f64>| {
@@ -55,9 +77,8 @@ pub(super) fn estimate(
         directions.column_iter().map(combination).collect()
     };
     let above_rounding = squares > data.noise_floor() && degrees_of_freedom > 0;
-    let serial = above_rounding
-        .then(|| Timeline::new(&data.rows, backend).covariance(residual, orthonormal))
-        .flatten();
+    let serial =
+        above_rounding.then(|| serial::covariance(backend, influence, orthonormal)).flatten();
     let covariance = serial.as_ref().map_or(classical.clone(), |(_, inner, noise_variance)| {
         &directions
             * inner
@@ -70,8 +91,12 @@ pub(super) fn estimate(
             Some(covariance[(at, at)].sqrt() / norms[at] / scales[at])
                 .filter(|e| e.is_finite() && !undetermined[at])
         };
-        (estimates[index].stderr, estimates[index].stderr_independent) =
-            (stderr(&covariance), stderr(&classical));
+        // Correlation can shrink an error too, but only if the noise is as even as its model says.
+        let independent = stderr(&classical);
+        estimates[index].stderr = stderr(&covariance)
+            .zip(independent)
+            .map(|(serial, independent)| serial.max(independent));
+        estimates[index].stderr_independent = independent;
         // One standard error would carry such a shape far beyond where the linearization holds.
         let range = &problem.space.ranges[index];
         let wild = |stderr: f64| {
@@ -119,6 +144,22 @@ pub(super) fn estimate(
         bic: criterion(rows.ln()),
         serial: serial.map(|(serial, ..)| serial),
     }))
+}
+
+/// Each row's pull on a fit of least absolute errors: its residual's sign, over twice the noise's
+/// density at zero. Least squares on these gives that fit's errors, and an outlier counts once.
+fn signed_influence(residual: &[f64], rank: usize) -> Vec<f64> {
+    // Such a fit passes through one row per parameter, and those rows say nothing of the density.
+    let mut sizes = Vec::from_iter(residual.iter().map(|value| value.abs()));
+    sizes.sort_unstable_by(f64::total_cmp);
+    let sizes = &sizes[rank..];
+    let count = sizes.len() as f64;
+    let place = ((2.0 * count.powf(-1.0 / 3.0)).min(0.7) * count) as usize;
+    let pull = sizes[place] * (count + 1.0) / (place + 1) as f64;
+    residual
+        .iter()
+        .map(|&value| if value.abs() < sizes[0] { 0.0 } else { pull.copysign(value) })
+        .collect()
 }
 
 /// Combinations of the columns, each of unit norm, that are orthonormal and span all that the data

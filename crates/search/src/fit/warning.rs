@@ -19,6 +19,8 @@ pub enum Warning {
     CutShort(Stop),
     /// The search used up its own allowance before enough independent searches agreed.
     Disagreement(Agreement),
+    /// The residuals are this many times the size that the known errors allow.
+    Overdispersed(f64),
     /// There are no more rows than parameters.
     TooFewRows,
     /// The data cannot determine these parameters.
@@ -59,6 +61,10 @@ impl fmt::Display for Warning {
             Self::Disagreement(agreement) => write!(
                 f,
                 "the search ran out of budget when only {agreement}, so a better fit may exist"
+            ),
+            Self::Overdispersed(ratio) => write!(
+                f,
+                "the residuals are {ratio:.1} times the size that sigma allows, so the standard errors are too small"
             ),
             Self::TooFewRows => {
                 write!(f, "there are no more rows than parameters, so a close fit means nothing")

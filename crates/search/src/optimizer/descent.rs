@@ -46,7 +46,9 @@ impl Descent {
         let kind = stream.random::<f64>();
         // A coefficient has one best value, which steps find, so only the others are redrawn.
         let redrawn = problem.space.nonlinear.choose(stream).filter(|_| kind < REDRAW);
-        let at = redrawn.and_then(|index| free.binary_search(index).ok()).unwrap_or_else(|| stream.random_range(0..free.len()));
+        let at = redrawn
+            .and_then(|index| free.binary_search(index).ok())
+            .unwrap_or_else(|| stream.random_range(0..free.len()));
         let (index, from) = (free[at], self.point[at]);
         let to = if redrawn.is_some() {
             let row = stream.random_range(0..problem.rows());

@@ -6,6 +6,7 @@ mod descent;
 mod explore;
 mod least_squares;
 mod local;
+mod trimming;
 
 use std::fmt;
 use std::str::FromStr;
@@ -37,6 +38,9 @@ pub enum Optimizer {
     /// Least squares that builds the model up, and then redraws it, one term at a time. It scans
     /// for frequencies, and hops where a term has many parameters.
     Redraw,
+    /// Global least-squares searches on subsets of the rows, ranked by the stage's goal. It finds the
+    /// basin of a goal that resists outliers, such as `mae`, for another optimizer to refine.
+    Trimming,
 }
 
 /// Where a start begins.
@@ -65,6 +69,7 @@ pub(crate) enum State {
     Cma(Box<cma::Cma>),
     Local(Entry),
     Explore(explore::Explore),
+    Trimming(trimming::Trimming),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -87,14 +92,21 @@ impl State {
                 local::polish(entry, evaluator, solver, stream).map(|()| Flow::Converged)
             }
             Self::Explore(explore) => explore.step(evaluator, solver, stream),
+            Self::Trimming(trimming) => trimming.step(evaluator, stream),
         }
     }
 }
 
 impl Optimizer {
     /// Every optimizer.
-    pub const ALL: [Self; 5] =
-        [Self::RandomDescent, Self::CmaEs, Self::LeastSquares, Self::BasinHopping, Self::Redraw];
+    pub const ALL: [Self; 6] = [
+        Self::RandomDescent,
+        Self::CmaEs,
+        Self::LeastSquares,
+        Self::BasinHopping,
+        Self::Redraw,
+        Self::Trimming,
+    ];
 
     /// The name used in flags and reports.
     pub fn name(self) -> &'static str {
@@ -104,11 +116,12 @@ impl Optimizer {
             Self::LeastSquares => "least-squares",
             Self::BasinHopping => "basin-hopping",
             Self::Redraw => "redraw",
+            Self::Trimming => "trimming",
         }
     }
 
     pub(crate) fn needs_residuals(self) -> bool {
-        !matches!(self, Self::RandomDescent | Self::CmaEs)
+        matches!(self, Self::LeastSquares | Self::BasinHopping | Self::Redraw)
     }
 
     pub(crate) fn begin(
@@ -121,6 +134,7 @@ impl Optimizer {
             Self::RandomDescent => State::Descent(descent::Descent::new(entry, evaluator, stream)),
             Self::CmaEs => State::Cma(Box::new(cma::Cma::new(entry, evaluator, stream)?)),
             Self::LeastSquares => State::Local(entry.clone()),
+            Self::Trimming => State::Trimming(trimming::Trimming::new(entry, evaluator, stream)?),
             Self::BasinHopping => {
                 State::Explore(explore::Explore::hopping(entry, evaluator.problem))
             }

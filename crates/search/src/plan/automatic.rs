@@ -67,6 +67,14 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits)
         // Another goal may prefer another of the basins that least squares found.
         plan = plan.ending_on(goal).keep(3);
         plan.stages[0].share = Some(0.5);
+        if goal.has_absolute_errors() && !problem.space.nonlinear.is_empty() {
+            let sampled =
+                problem.sample.is_some() && goal.parts.iter().all(|part| part.rows.is_none());
+            plan.stages.insert(
+                plan.stages.len() - 1,
+                Stage { sampled, ..Stage::new(goal.clone(), Optimizer::Trimming).starts(3) },
+            );
+        }
     }
     plan
 }

@@ -72,6 +72,13 @@ impl Goal {
         matches!(self.metric(), Some(Metric::Mse | Metric::Rmse | Metric::Nrmse | Metric::Nse))
     }
 
+    /// Whether the goal counts errors by their size, and not by their squares.
+    pub(crate) fn has_absolute_errors(&self) -> bool {
+        self.needs().iter().any(|metric| {
+            matches!(metric, Metric::Mae | Metric::RelativeError | Metric::Mape | Metric::Hybrid)
+        })
+    }
+
     /// Whether multiplying the prediction by a positive number leaves the score as it is.
     pub(crate) fn ignores_scale(&self) -> bool {
         use Metric::*;

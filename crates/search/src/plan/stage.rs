@@ -107,7 +107,8 @@ impl Stage {
 
     pub(crate) fn check(&self) -> Result<(), Error> {
         self.goal.check()?;
-        if self.optimizer.needs_residuals() && !self.goal.is_squared_error() {
+        let needs_series = self.optimizer == Optimizer::Trimming && self.goal.parts.is_empty();
+        if needs_series || (self.optimizer.needs_residuals() && !self.goal.is_squared_error()) {
             return Err(Error::Mismatch {
                 optimizer: self.optimizer,
                 objective: self.goal.to_string(),

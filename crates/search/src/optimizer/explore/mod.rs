@@ -61,6 +61,11 @@ impl Explore {
         Self::new(entry, vec![Move::Kick; 30 + 10 * problem.space.nonlinear.len()])
     }
 
+    /// A search that ends with its first fit.
+    pub fn once(index: usize) -> Self {
+        Self::new(&Entry::Fresh(index), Vec::new())
+    }
+
     pub fn redrawing(entry: &Entry, problem: &Problem) -> Self {
         let mut search = Self::new(entry, Vec::new());
         let groups = groups(problem);

@@ -1,0 +1,85 @@
+//! Finds the basins of goals that resist outliers, by least-squares searches that leave rows out.
+//!
+//! Squared error chases an outlier, so its optimum can lie far from that of an absolute error. A
+//! fit to rows without outliers lies close to it, and the goal itself then tells which fit that is.
+
+use rand::RngExt;
+use serde::{Deserialize, Serialize};
+
+use super::explore::Explore;
+use super::{Entry, Flow, Solver};
+use crate::engine::{Data, Evaluator, Halt, Stream, decades};
+
+/// Searches in a row that may fail to improve the goal.
+const PATIENCE: usize = 12;
+/// Rows on each side among which a row is judged to stand out.
+const NEIGHBOURS: usize = 3;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Trimming {
+    searches: usize,
+    failures: usize,
+}
+
+impl Trimming {
+    pub fn new(
+        entry: &Entry,
+        evaluator: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<Self, Halt> {
+        let values = entry.point(&evaluator.problem.space.free, evaluator, stream);
+        evaluator.cost(&values).map(|_| Self { searches: 0, failures: 0 })
+    }
+
+    pub fn step(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Flow, Halt> {
+        let data = evaluator.problem.data();
+        let weights = self.weights(evaluator, stream)?;
+        let trimmed = Data::new(data.rows.clone(), data.observed.clone(), Some(weights));
+        let found = evaluator.with_data(trimmed, |evaluator| {
+            let (mut search, mut solver) = (Explore::once(self.searches), Solver::default());
+            while search.step(evaluator, &mut solver, stream)? == Flow::Continue {}
+            Ok(evaluator.record.best.take())
+        })?;
+        let before = evaluator.record.best.as_ref().map_or(f64::MAX, |best| best.cost);
+        let cost = found.map_or(Ok(f64::INFINITY), |found| evaluator.cost(&found.values))?;
+        self.searches += 1;
+        self.failures = if cost < before - 1e-2 * before.abs() { 0 } else { self.failures + 1 };
+        Ok(if self.failures < PATIENCE { Flow::Continue } else { Flow::Converged })
+    }
+
+    /// The next search's weights. In turn it drops the rows that stand out from their neighbours,
+    /// those that the best fit misses most, and rows at random. Every other turn counts errors
+    /// relative to the data.
+    fn weights(&self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Vec<f64>, Halt> {
+        let (data, free) = (evaluator.problem.data(), evaluator.problem.space.free.len());
+        let (observed, rows) = (&data.observed, data.len());
+        let mut expected = vec![0.0; rows];
+        let mut kept = stream.random_range(0.6..0.95);
+        match (self.searches % 3, evaluator.record.best.clone()) {
+            (0, _) => expected.iter_mut().enumerate().for_each(|(row, expected)| {
+                let reach = NEIGHBOURS.min(row.max(1)).min((rows - 1 - row).max(1));
+                let mut near =
+                    observed[row.saturating_sub(reach)..rows.min(row + reach + 1)].to_vec();
+                let middle = near.len() / 2;
+                *expected = *near.select_nth_unstable_by(middle, f64::total_cmp).1;
+            }),
+            (1, Some(best)) => {
+                evaluator.charge()?;
+                evaluator.predict(&best.values, &mut expected);
+            }
+            _ => (expected, kept) = (observed.to_vec(), decades(stream, -1.3, -0.3)),
+        }
+        let relative = self.searches % 2 == 1 && observed.iter().all(|y| (y * y).is_normal());
+        let size = |row: usize| if relative { observed[row].abs() } else { 1.0 };
+        let mut order = Vec::from_iter((0..rows).map(|row| {
+            ((observed[row] - expected[row]).abs() / size(row), stream.random::<u32>(), row)
+        }));
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let mut weights = vec![0.0; rows];
+        for &(.., row) in order.iter().take(((kept * rows as f64) as usize).max(2 * free + 1)) {
+            weights[row] =
+                data.weights.as_ref().map_or(1.0, |weights| weights[row]) / size(row).powi(2);
+        }
+        Ok(weights)
+    }
+}
