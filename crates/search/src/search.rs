@@ -210,8 +210,8 @@ impl<'a, D> Search<'a, D> {
         Self { seed, ..self }
     }
 
-    /// Uses this many threads, from 1 to 1,024, instead of rayon's current pool. With 1, the model runs
-    /// on the calling thread.
+    /// Uses this many threads, up to 1,024. The default, 0, is rayon's current pool. With 1, the model
+    /// runs on the calling thread.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
     }
@@ -287,14 +287,14 @@ impl<'a, D> Search<'a, D> {
         };
         let resume = self.resume;
         let mut outcome = match self.threads {
-            None | Some(1) => driver.run(resume),
+            None | Some(0 | 1) => driver.run(resume),
             Some(threads @ 2..=MAX_THREADS) => {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
                 pool.map_err(|error| Error::Threads(error.to_string()))?
                     .install(|| driver.run(resume))
             }
             Some(threads) => {
-                Err(Error::Threads(format!("{threads} is not between 1 and {MAX_THREADS}")))
+                Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))
             }
         }?;
         let account = Account {

@@ -71,3 +71,34 @@ fn terms_keep_the_order_of_their_starts() {
     let fit = bounded("a*exp(-k*x) + b*exp(-l*x)", &x, &y, starts).search().run().unwrap();
     assert_near(value(&fit, "k"), 3.0, 0.01);
 }
+
+#[test]
+fn a_start_chooses_among_aliases() {
+    let x = steps(0.0, 24.0, 700);
+    let y = noisy(&x, 0.1, 0, |x| (TAU * x / 12.4206).sin());
+    let fit = bounded("a*sin(2*pi*x/period + p)", &x, &y, [Parameter::free("period").start(12.42)])
+        .search()
+        .run()
+        .unwrap();
+    assert_near(value(&fit, "period"), 12.4206, 1e-4);
+}
+
+#[test]
+fn a_wave_of_two_rows_keeps_a_sane_amplitude() {
+    let x = Vec::from_iter(
+        (0..240).map(|month| ((1990.0 + (f64::from(month) + 0.5) / 12.0) * 1e4).round() / 1e4),
+    );
+    let y = noisy(&x, 0.1, 0, |x| (TAU * x).sin() + 0.3 * (6.0 * TAU * x).sin());
+    assert_near(
+        value(&model("c + waves(x, 1, 1/6)", &x, &y).search().run().unwrap(), "amp2"),
+        0.3,
+        0.03,
+    );
+}
+
+#[test]
+fn an_amplitude_is_positive_with_a_time_of_origin_too() {
+    let x = steps(0.0, 0.1, 200);
+    let model = model("a*sin(2*pi*(x - t0)/period)", &x, &noisy(&x, 0.1, 0, |x| (3.0 * x).cos()));
+    assert!((0..8).all(|seed| value(&model.search().seed(seed).run().unwrap(), "a") > 0.0));
+}

@@ -85,6 +85,12 @@ fn warnings_name_their_parameters() {
         bounded("a*exp(-k*x)", &x, &y, [Parameter::new("k", 0.0..=0.5)]).search().run().unwrap();
     assert_eq!(pinned.warnings, [Warning::OnBound { name: "k".into(), bound: 0.5 }]);
 
+    assert!(
+        fit("a*(x - 3)", &x, &noisy(&x, 0.02, 0, |_| 1.0))
+            .warnings
+            .contains(&Warning::WorseThanMean)
+    );
+
     let cut = model("a*exp(-k*x)", &x, &y).search().evaluations(60).run().unwrap();
     assert_eq!(cut.warnings, [Warning::CutShort(Stop::Evaluations)]);
 

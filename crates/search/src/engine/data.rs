@@ -172,6 +172,14 @@ impl Data {
         Ok(target?.backend(backend))
     }
 
+    /// The prediction that leaves these scaled residuals.
+    pub fn prediction(&self, residual: &[f64], out: &mut [f64]) {
+        for (row, (out, residual)) in out.iter_mut().zip(residual).enumerate() {
+            *out = self.observed[row]
+                - self.factors.as_ref().map_or(*residual, |factors| residual / factors[row]);
+        }
+    }
+
     /// The root mean square error, in the data's units, for a sum of squares of scaled residuals.
     pub fn rmse(&self, squares: f64) -> f64 {
         (squares / self.total_weight).sqrt() / self.unit

@@ -231,12 +231,7 @@ impl Evaluator<'_, '_> {
         if !self.judge.has_target() {
             return Ok(());
         }
-        let costs = self.judged(|_, out| {
-            for (row, out) in out.iter_mut().enumerate() {
-                *out = data.observed[row]
-                    - data.factors.as_ref().map_or(residual[row], |f| residual[row] / f[row]);
-            }
-        });
+        let costs = self.judged(|_, out| data.prediction(residual, out));
         self.check_targets(values, costs, data.rmse(squares))
     }
 

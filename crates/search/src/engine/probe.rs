@@ -11,6 +11,9 @@ use crate::{Coefficient, Scale, Term};
 /// Changes that differ by less than this fraction are the same change.
 const TOLERANCE: f64 = 1e-8;
 
+/// Guesses to try for a point at which the model is defined.
+const ATTEMPTS: usize = 10;
+
 type Found = (Vec<Term>, Vec<usize>);
 
 /// The terms, the parameters of the remainder, and the evaluations spent. Nothing is found if the
@@ -54,13 +57,20 @@ fn find_terms(
     stream: &mut Stream,
 ) -> Result<Found, Halt> {
     let space = &evaluator.problem.space;
-    let base = evaluator.first_guess(&space.free, true, stream);
-    let mut predict = |values: &[f64], changed: Option<(usize, f64)>| {
+    let (mut base, mut at_base) = (Vec::new(), vec![0.0; evaluator.problem.rows()]);
+    for attempt in 0..ATTEMPTS {
+        base = evaluator.first_guess(&space.free, attempt == 0, stream);
+        evaluator.weighed_prediction(&base, &mut at_base)?;
+        if at_base.iter().all(|value| value.is_finite()) {
+            break;
+        }
+    }
+    let mut predict = |values: &[f64], (index, value): (usize, f64)| {
         let (mut values, mut out) = (values.to_vec(), vec![0.0; evaluator.problem.rows()]);
-        changed.inspect(|&(index, value)| values[index] = value);
+        values[index] = value;
         evaluator.weighed_prediction(&values, &mut out).map(|()| out)
     };
-    let at_base = predict(&base, None)?;
+
     let mut nudged = |index: usize| {
         let (range, value) = (&space.ranges[index], base[index]);
         let size = if value == 0.0 { 0.25 * range.width().min(1.0) } else { value.abs() }
@@ -80,10 +90,10 @@ fn find_terms(
     let (mut linear, mut others) = (Vec::new(), Vec::new());
     for &index in &space.free {
         let value = nudged(index);
-        let change = difference(&predict(&base, Some((index, value)))?, &at_base);
+        let change = difference(&predict(&base, (index, value))?, &at_base);
         if candidates.contains(&index) {
             let second = 0.5 * (nudged(index) + base[index]);
-            let at_second = predict(&moved, Some((index, second)))?;
+            let at_second = predict(&moved, (index, second))?;
             let expected = (second - base[index]) / (value - base[index]);
             if ratio(&difference(&at_second, &at_moved), &change, &at_base)
                 .is_some_and(|r| (r - expected).abs() < 1e-6)
@@ -104,11 +114,8 @@ fn find_terms(
     let mut terms: Vec<Term> = linear.iter().map(|&(index, _)| Term::linear(index, [])).collect();
     let mut remainder = Vec::new();
     for (index, value, change) in others {
-        let growth = ratio(
-            &difference(&predict(&moved, Some((index, value)))?, &at_moved),
-            &change,
-            &at_base,
-        );
+        let growth =
+            ratio(&difference(&predict(&moved, (index, value))?, &at_moved), &change, &at_base);
         let grew_by = |factor: f64| growth.is_some_and(|growth| (growth - factor).abs() < 1e-6);
         if let Some(at) =
             terms.iter().position(|term| grew_by(moved[term.size()] / base[term.size()]))
@@ -124,7 +131,7 @@ fn find_terms(
             {
                 let quarter = if range.contains(base[index] + 0.25 * turn) { 0.25 } else { -0.25 };
                 let at_quarter =
-                    predict(&base, Some((index, range.confine(base[index] + quarter * turn))))?;
+                    predict(&base, (index, range.confine(base[index] + quarter * turn)))?;
                 let (sin, cos) = ((value - base[index]) * TAU / turn).sin_cos();
                 let mixed = (0..term.len()).map(|row| {
                     let other = 4.0 * quarter * (at_quarter[row] - at_base[row] + term[row]);

@@ -135,6 +135,12 @@ pub(crate) fn assess(
         warnings.push(Warning::NoSkill { rmse, baseline });
     }
     warnings.extend(account.shortfall());
+    // Another goal may give up some squared error on purpose.
+    let is_least_squares =
+        account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
+    if is_least_squares && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
+        warnings.push(Warning::WorseThanMean);
+    }
     if data.len() <= problem.space.free.len() {
         warnings.push(Warning::TooFewRows);
     }

@@ -90,8 +90,13 @@ impl Forms<'_, '_, '_> {
         let problem = self.evaluator.problem;
         for (frequency, sampling) in problem.structure.frequencies.iter().zip(&problem.samplings) {
             let (rate, Some(step)) = (frequency.rate(self.values), sampling.step) else { continue };
-            if rate.abs() * step > 0.5 {
-                let folded = rate - (rate * step).round() / step;
+            // The lowest alias, unless the user's start lies nearer to another.
+            let start = problem.model.parameters()[frequency.parameter].start;
+            let aim = start.map_or(0.0, |start| frequency.rate_at(start, self.values));
+            let [same, mirrored] =
+                [rate, -rate].map(|rate| rate - ((rate - aim) * step).round() / step);
+            let folded = if (mirrored - aim).abs() < (same - aim).abs() { mirrored } else { same };
+            if folded.abs() != rate.abs() && folded.is_finite() {
                 self.attempt(
                     |trial| trial[frequency.parameter] = frequency.value_for(folded, trial),
                     |_| true,
@@ -137,12 +142,22 @@ impl Forms<'_, '_, '_> {
             .iter()
             .filter(|term| group.iter().all(|index| term.shape.contains(index)))
         {
-            for &phase in &turning {
+            // Half a turn of a phase, or half a period of a time of origin, changes a sine's sign.
+            let frequency = problem
+                .structure
+                .frequencies
+                .iter()
+                .find(|frequency| group.contains(&frequency.parameter));
+            for &index in group {
+                let half = match frequency {
+                    _ if turning.contains(&index) => 0.5 * ranges[index].width(),
+                    Some(frequency) if frequency.parameter != index => {
+                        0.5 / frequency.rate(self.values)
+                    }
+                    _ => continue,
+                };
                 if self.values[term.size()] < 0.0 {
-                    self.attempt(
-                        |trial| trial[phase] += 0.5 * ranges[phase].width(),
-                        |trial| trial[term.size()] > 0.0,
-                    )?;
+                    self.attempt(|trial| trial[index] += half, |trial| trial[term.size()] > 0.0)?;
                 }
             }
         }

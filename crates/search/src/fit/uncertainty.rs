@@ -5,9 +5,9 @@ use std::f64::consts::FRAC_PI_2;
 use nalgebra::DMatrix;
 
 use super::{Estimate, Statistics, Warning, serial};
-use crate::Scale;
 use crate::engine::{Evaluator, Halt, Problem};
 use crate::optimizer::{Solver, Triangle, orthogonal_factor};
+use crate::{Scale, Term};
 
 /// With this many parameters and fewer rows, it would take seconds to find that none is determined.
 const MANY: usize = 200;
@@ -103,8 +103,14 @@ pub(super) fn estimate(
             stderr > range.width()
                 || stderr > 2.0 * values[index].abs() && classical[(at, at)] > 4.0 * data.variation
         };
-        undetermined[at] |= problem.space.nonlinear.contains(&index)
-            && estimates[index].stderr_independent.is_some_and(wild);
+        let of_known_period = |term: &Term| term.shape.is_empty() && term.phase() == Some(index);
+        undetermined[at] |= match independent {
+            Some(stderr) if problem.space.nonlinear.contains(&index) => wild(stderr),
+            Some(stderr) => {
+                stderr > 10.0 * range.width() && problem.structure.terms.iter().any(of_known_period)
+            }
+            None => false,
+        };
     }
     let names = Vec::from_iter(
         free.iter()

@@ -13,6 +13,8 @@ pub enum Warning {
         /// The mean's.
         baseline: f64,
     },
+    /// Even on the fitted rows, the model's squared error is more than that of their mean.
+    WorseThanMean,
     /// The model's prediction is not finite on this held-out row, so those rows have no scores.
     UndefinedOnHoldout(usize),
     /// A limit or the caller ended the search before it had finished.
@@ -66,6 +68,9 @@ impl fmt::Display for Warning {
                 f,
                 "the residuals are {ratio:.1} times the size that sigma allows, so the standard errors are too small"
             ),
+            Self::WorseThanMean => {
+                write!(f, "the fit is worse than predicting the mean, even on the fitted rows")
+            }
             Self::TooFewRows => {
                 write!(f, "there are no more rows than parameters, so a close fit means nothing")
             }

@@ -116,11 +116,8 @@ fn a_failure_costs_one_candidate() {
         if p[2] > 1.3 { Err("the solver diverged") } else { Ok(()) }
     });
     for plan in [None, Some(Plan::emc_then_cc())] {
-        assert_near(
-            &planned(Search::new(&model, &observed), &plan).run().unwrap().values(),
-            &TRUTH,
-            0.05,
-        );
+        let fit = planned(Search::new(&model, &observed), &plan).run().unwrap();
+        assert_near(&fit.values(), &TRUTH, 0.05);
     }
     let broken = search::from_fn(wave_parameters(10.0), |_, _| Err("the solver diverged"));
     for plan in plans() {

@@ -107,3 +107,20 @@ fn a_comparison_counts_misses_against_a_plan() {
     counts.sort_by(f64::total_cmp);
     assert_eq!(default.evaluations(), [1, 2, 3].map(|at| Some(counts[at])));
 }
+
+#[test]
+fn scale_is_restored_where_no_probe_can_find_it() {
+    // Bounds that leave out zero hide the linear parameters.
+    let mut parameters = crate::wave_parameters(1.0);
+    (parameters[0], parameters[1]) =
+        (Parameter::new("level", 1.0..=500.0), Parameter::new("amplitude", 1e-4..=100.0).log());
+    let (model, observed) = (search::from_fn(parameters, crate::wave), observed());
+    for seed in 0..12 {
+        let fit = Search::new(&model, &observed)
+            .plan(Plan::emc_then_cc().keep(1))
+            .seed(seed)
+            .run()
+            .unwrap();
+        assert_near(&fit.values(), &TRUTH, 0.05);
+    }
+}

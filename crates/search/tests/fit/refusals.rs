@@ -66,6 +66,6 @@ fn plans_that_cannot_work_are_refused() {
         "0..999",
     );
     assert_refused(Search::new(&model, &observed).plan(Plan::new([])), "at least one stage");
-    assert_refused(Search::new(&model, &observed).threads(0), "between 1 and");
+    assert_refused(Search::new(&model, &observed).threads(5000), "limit of 1024");
     assert_refused(Search::new(&model, &observed).evaluations(1), "at least 2");
 }

@@ -8,6 +8,9 @@ use super::triangle::rescale;
 use crate::Term;
 use crate::engine::{Evaluator, Halt};
 
+/// The share of a wave's squared norm below which one of its two directions is not seen.
+const UNSEEN: f64 = 1e-5;
+
 #[derive(Default)]
 pub(super) struct Basis {
     /// Every term's columns, then the data minus the remainder.
@@ -79,7 +82,7 @@ impl Basis {
             self.scales[column] = scale.unwrap_or(1.0);
             rescaled |= scale.is_some();
         }
-        if rescaled {
+        if self.drop_unseen_halves(terms) || rescaled {
             self.multiply(evaluator);
         }
         let broken = self.stale.iter().find(|&&column| !self.dot(column, column).is_finite());
@@ -98,6 +101,26 @@ impl Basis {
         self.current[..terms.len()].copy_from_slice(enabled);
         self.current[terms.len()] = true;
         Ok(true)
+    }
+
+    /// Empties the weaker column of a wave that the rows meet at only one phase and its opposite,
+    /// as monthly rows do a period of two months. That column is rounding error, and solving for it
+    /// would give a huge amplitude. Returns whether there was one.
+    fn drop_unseen_halves(&mut self, terms: &[Term]) -> bool {
+        let mut dropped = false;
+        for (at, _) in terms
+            .iter()
+            .enumerate()
+            .filter(|(_, term)| term.shape.is_empty() && term.phase().is_some())
+        {
+            let (sin, cos) = (self.offsets[at], self.offsets[at] + 1);
+            let [a, b] = [sin, cos].map(|column| self.dot(column, column));
+            if !self.current[at] && a * b - self.dot(sin, cos).powi(2) < UNSEEN * (a + b).powi(2) {
+                self.columns[if a < b { sin } else { cos }].fill(0.0);
+                dropped = true;
+            }
+        }
+        dropped
     }
 
     fn allocate(&mut self, terms: &[Term], rows: usize, values: &[f64]) {

@@ -230,13 +230,14 @@ impl Linearized {
         } else {
             parameters.iter().zip(scales).map(weight).collect()
         };
-        // How far each parameter can go, down and up. One on a log scale moves by a factor.
+        // How far each parameter can go, down and up. One on a log scale falls by a factor, and
+        // rises by a sum, which overshoots less.
         let room = |at: usize| {
             let (range, value) = (&space.ranges[parameters[at]], values[parameters[at]]);
             let (lo, hi) = range.walls();
             [lo, hi].map(|wall| {
                 scales[at]
-                    * if range.scale == Scale::Log {
+                    * if range.scale == Scale::Log && wall < value {
                         value * (wall / value).ln()
                     } else {
                         wall - value
@@ -268,7 +269,9 @@ impl Linearized {
             trial[index] = match fixed[at] {
                 Some(limit) if limit == room(at)[0] => range.walls().0,
                 Some(limit) if limit == room(at)[1] => range.walls().1,
-                _ if range.scale == Scale::Log => values[index] * (change / values[index]).exp(),
+                _ if range.scale == Scale::Log && change < 0.0 => {
+                    values[index] * (change / values[index]).exp()
+                }
                 _ => values[index] + change,
             };
         }
