@@ -85,7 +85,7 @@ impl Compare {
         let table = self.input.read()?;
         let data = Data::new(&table, &self.columns, std::slice::from_ref(&formula))?;
         let problem = Problem::new(&data, &formula, given)?;
-        let model = problem.model(None).map_err(|error| data.explain_formula(error))?;
+        let model = problem.model(None).map_err(|error| problem.explain(error))?;
 
         let (cancel, bar) = (output::cancel_on_interrupt()?, Bar::on_terminal());
         let searches = plans.len() * usize::from(self.seeds) + usize::from(self.target.is_none());

@@ -100,8 +100,7 @@ impl FitCommand {
         let data = Data::new(&table, &self.columns, std::slice::from_ref(&formula))?;
         let problem = Problem::new(&data, &formula, given)?;
         let held_out = self.holdout.as_ref().map(|holdout| holdout.rows(&data)).transpose()?;
-        let model =
-            problem.model(held_out.as_deref()).map_err(|error| data.explain_formula(error))?;
+        let model = problem.model(held_out.as_deref()).map_err(|error| problem.explain(error))?;
 
         let (cancel, bar) = (output::cancel_on_interrupt()?, Bar::on_terminal());
         let searches = 1 + usize::from(self.surrogates.unwrap_or(0));

@@ -92,8 +92,7 @@ impl<'a> Contest<'a> {
         let data = self.data;
         let unseen =
             Vec::from_iter((0..data.rows.len()).filter(|row| train.binary_search(row).is_err()));
-        let mut model =
-            problem.model(Some(&unseen)).map_err(|error| data.explain_formula(error))?;
+        let mut model = problem.model(Some(&unseen)).map_err(|error| problem.explain(error))?;
         let mut seen = model.observed().to_vec();
         unseen.iter().for_each(|&row| seen[row] = f64::NAN);
         let search = budget.limit(data.weigh(Search::new(&model, &seen))).threads(1);
@@ -130,5 +129,6 @@ fn entrant<'a>(
         }
         model => model,
     };
-    Ok((problem, model.map_err(|error| data.explain_formula(error))?))
+    let model = model.map_err(|error| problem.explain(error))?;
+    Ok((problem, model))
 }

@@ -1,7 +1,8 @@
 //! Each formula's losses, and the choice among them.
 //!
-//! The least of many noisy errors often belongs to a formula with a term too many. So the choice
-//! goes to the simplest formula whose error cannot be told from the least.
+//! The least of many noisy errors often belongs to a formula with a term too many. So within one
+//! formula's grid, the choice goes to the simplest whose error cannot be told from the least. Between
+//! different formulas, fewer parameters are no sign of the truth, and the least error decides.
 
 use std::time::Instant;
 
@@ -73,24 +74,28 @@ impl Standings {
     }
 
     /// Chooses the formula of least size whose error is within a standard error of the least, and
-    /// which does not clearly lose fold by fold. Errors below `rounding` are all alike.
+    /// which does not clearly lose fold by fold. Only those with the winner's entry in `templates`
+    /// are given that margin, but errors below `rounding` are all alike.
     ///
     /// `run` gives a formula's squared error on a fold, where that is still needed.
     pub fn prefer_simple(
         &mut self,
         sizes: &[usize],
+        templates: &[usize],
         rounding: f64,
         cancel: &Cancel,
         run: impl Fn(usize, usize) -> anyhow::Result<f64>,
     ) {
         let best = Vec::from_iter(self.all[self.least].folds.iter().flatten().copied());
         let least: f64 = best.iter().sum();
-        let limit = rounding.max(least + error_of_sum(&best));
+        let margin = rounding.max(least + error_of_sum(&best));
         let mut simpler =
             Vec::from_iter((0..sizes.len()).filter(|&i| sizes[i] < sizes[self.least]));
         simpler.sort_by_key(|&index| sizes[index]);
         for equals in simpler.chunk_by(|&a, &b| sizes[a] == sizes[b]) {
             let close = equals.iter().filter_map(|&index| {
+                let is_sibling = templates[index] == templates[self.least];
+                let limit = if is_sibling { margin } else { rounding };
                 let standing = &mut self.all[index];
                 while let Some(fold) = standing.folds.iter().position(Option::is_none) {
                     if standing.failure.is_some()

@@ -23,6 +23,8 @@ pub struct GridAxis {
 pub struct Filled {
     /// The formula.
     pub text: String,
+    /// Which of the typed formulas it was made from.
+    pub template: usize,
     /// The value that each name took.
     pub grid: Vec<(String, f64)>,
 }
@@ -76,7 +78,7 @@ impl GridAxis {
             );
         }
         let mut all = Vec::new();
-        for template in templates {
+        for (index, template) in templates.iter().enumerate() {
             let used = Vec::from_iter(axes.iter().filter(|axis| template.contains(&axis.slot())));
             let size =
                 used.iter().fold(1_usize, |size, axis| size.saturating_mul(axis.values.len()));
@@ -84,7 +86,8 @@ impl GridAxis {
                 size <= MAX_FORMULAS - all.len(),
                 "there are more formulas than the limit of {MAX_FORMULAS}"
             );
-            let mut filled = vec![Filled { text: template.clone(), grid: Vec::new() }];
+            let mut filled =
+                vec![Filled { text: template.clone(), template: index, grid: Vec::new() }];
             for axis in used {
                 let each = filled
                     .iter()
@@ -116,6 +119,7 @@ impl GridAxis {
             "a formula is longer than the limit of {} bytes",
             formula::MAX_LENGTH
         );
-        Ok(Filled { text, grid: [&formula.grid[..], &[(self.name.clone(), value)]].concat() })
+        let grid = [&formula.grid[..], &[(self.name.clone(), value)]].concat();
+        Ok(Filled { text, template: formula.template, grid })
     }
 }

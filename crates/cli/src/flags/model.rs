@@ -29,7 +29,15 @@ impl ModelText {
 
     /// The formula's text.
     pub fn read(&self) -> anyhow::Result<String> {
-        let Some(path) = self.path() else { return Ok(self.0.clone()) };
+        let Some(path) = self.path() else {
+            // A file may by chance be called `c` or `a*x`, so only a name with an ending counts.
+            let (text, path) = (&self.0, Path::new(&self.0));
+            anyhow::ensure!(
+                path.extension().is_none() || !path.is_file(),
+                "`{text}` is a file; to read the formula from it, write --model @{text}"
+            );
+            return Ok(text.clone());
+        };
         let read = |file| {
             let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
             io::read_to_string(text.take(formula::MAX_LENGTH as u64 + 1))

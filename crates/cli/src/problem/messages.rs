@@ -2,7 +2,25 @@
 
 use anyhow::anyhow;
 
-use super::Data;
+use super::{Data, Problem};
+
+impl Problem<'_> {
+    /// A formula's error, with any row given as its line.
+    pub fn explain(&self, error: formula::Error) -> anyhow::Error {
+        let formula::Error::Response { row } = error else {
+            return self.data.explain_formula(error);
+        };
+        let response = &self.columns[..self.formula.response_names().len()];
+        let values = response.iter().map(|(_, series)| {
+            format!("`{}` is {}", series.column.name(), series.column.display(series.values[row]))
+        });
+        anyhow!(
+            "{}, where {}",
+            self.data.explain_formula(error),
+            Vec::from_iter(values).join(" and ")
+        )
+    }
+}
 
 impl Data<'_> {
     /// A formula's error, with any row given as its line.

@@ -53,6 +53,15 @@ impl<'a> Problem<'a> {
                 "`{name}` takes the formula past its limit of {MAX_PARAMETERS} parameters"
             );
         }
+        for name in std::mem::take(&mut parameters) {
+            let is_free = |column: &&Column| {
+                columns.iter().all(|(_, used)| used.column.number() != column.number())
+            };
+            match slips::in_other_case(name, data.table).filter(is_free) {
+                Some(column) => columns.push((name, data.series(column)?)),
+                None => parameters.push(name),
+            }
+        }
         let names = data.table.columns().iter().map(Column::name);
         let reserved = names.filter(|name| columns.iter().all(|(used, _)| used != name)).collect();
         let problem = Self { data, formula, columns, given, reserved };

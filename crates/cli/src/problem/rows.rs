@@ -123,12 +123,12 @@ pub(super) fn find_clock<'a>(
         let values = x.values().unwrap_or_default();
         values.is_sorted()
             || values.is_sorted_by(|a, b| a >= b)
-            || oscillates && table.columns().len() == 2 && !runs_along
+            || oscillates && table.variables().len() == 2 && !runs_along
             || is_regular(x)
     };
     time.or_else(|| candidates().filter(is_usable).find(|column| is_time(column)))
         .or_else(|| x.filter(is_usable).filter(x_is_clock))
-        .or_else(|| table.columns().first().filter(is_usable).filter(|first| is_regular(first)))
+        .or_else(|| table.variables().first().filter(is_usable).filter(|first| is_regular(first)))
 }
 
 fn is_time(column: &Column) -> bool {

@@ -4,6 +4,13 @@ use anyhow::bail;
 
 use crate::table::{Column, Table};
 
+/// The column that `name` spells in another letter case. In short names, such as `t` and `T`, case
+/// tells quantities apart.
+pub(super) fn in_other_case<'a>(name: &str, table: &'a Table) -> Option<&'a Column> {
+    let is_word = name.chars().filter(|c| c.is_alphanumeric()).count() >= 3;
+    is_word.then(|| table.named_in_any_case(name))?
+}
+
 /// Refuses a parameter's `name` if it looks like a slip for a column. `used` are the columns that
 /// the formula names correctly.
 pub(super) fn check(name: &str, table: &Table, used: &[&Column]) -> anyhow::Result<()> {

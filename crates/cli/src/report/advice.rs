@@ -1,13 +1,16 @@
 //! Notes and warnings, each with what to do about it.
 
+use metrics_core::Pairs;
 use search::{Fit, Stop, Warning};
 
 use super::Fitted;
+use crate::problem::Problem;
 
-pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
+pub(super) fn warnings(fitted: &Fitted) -> Vec<String> {
+    let Fitted { problem, fit, .. } = fitted;
     let mut warnings = Vec::from_iter(fit.warnings.iter().map(|warning| {
         let text = problem.data.with_lines(&warning.to_string());
-        advice(warning).map_or(text.clone(), |advice| format!("{text}; {advice}"))
+        advice(warning, problem).map_or(text.clone(), |advice| format!("{text}; {advice}"))
     }));
     if problem.sees_response() {
         warnings.push(
@@ -16,7 +19,26 @@ pub(super) fn warnings(Fitted { problem, fit, .. }: &Fitted) -> Vec<String> {
                 .into(),
         );
     }
+    if rewards_worse_fit(fitted) == Some(true) {
+        warnings.push(
+            "an --objective expression is minimized, and this one rates a perfect prediction worse \
+             than this fit; put a minus sign before scores that should be high, as in -nse - kge"
+                .into(),
+        );
+    }
     warnings
+}
+
+/// Whether the objective puts the observations themselves behind the fit.
+fn rewards_worse_fit(fitted: &Fitted) -> Option<bool> {
+    const ROUNDING: f64 = 1e-6;
+    let objective = fitted.objective?;
+    let observed =
+        Vec::from_iter(fitted.scored_rows(false).map(|row| fitted.model.observed()[row]));
+    let perfect = Pairs::new(&observed, &observed).scores(objective.needs()).ok()?;
+    let (perfect, found) =
+        (objective.cost(&perfect).ok()?, objective.cost(&fitted.fit.train).ok()?);
+    Some(perfect - found > ROUNDING * (1.0 + perfect.abs()))
 }
 
 pub(super) fn notes(Fitted { problem, held_out, fit, .. }: &Fitted) -> Vec<String> {
@@ -33,7 +55,37 @@ pub(super) fn notes(Fitted { problem, held_out, fit, .. }: &Fitted) -> Vec<Strin
         ));
     }
     notes.extend(far_origin(fit));
+    notes.extend(fit.parameters.iter().filter_map(|found| mistaken_constant(&found.name, problem)));
     notes
+}
+
+/// A note for a parameter that was probably meant as a mathematical constant.
+fn mistaken_constant(name: &str, problem: &Problem) -> Option<String> {
+    let is_raised = || {
+        let text = problem.formula.to_string().replace(' ', "").replace("**", "^");
+        let is_in_name = |c: char| c.is_alphanumeric() || "_.".contains(c);
+        text.match_indices("e^").any(|(start, _)| !text[..start].ends_with(is_in_name))
+    };
+    let meant = match name {
+        "e" if is_raised() => "for the exponential function, write exp(...)",
+        "PI" | "Pi" => "for 3.14159..., write pi",
+        _ => return None,
+    };
+    Some(format!("`{name}` is a parameter here; {meant}"))
+}
+
+/// Advice to subtract an origin from an input that is far from zero for its range.
+fn nearer_origin(problem: &Problem) -> Option<String> {
+    const FAR: f64 = 10.0;
+    problem.inputs().find_map(|(name, series)| {
+        let (low, high) = series.column.range()?;
+        (low < high && low.abs().min(high.abs()) > FAR * (high - low)).then(|| {
+            format!(
+                "`{name}` is far from zero for its range, so subtract an origin near {low} from it \
+                 if the formula has none; or else "
+            )
+        })
+    })
 }
 
 /// A note for the large errors of phases that are given far from the data.
@@ -55,7 +107,7 @@ fn far_origin(fit: &Fit) -> Option<String> {
     })
 }
 
-fn advice(warning: &Warning) -> Option<String> {
+fn advice(warning: &Warning, problem: &Problem) -> Option<String> {
     let advice = match warning {
         Warning::NoSkill { .. } => "do not use it to predict, and try fewer terms or another model",
         Warning::UndefinedOnHoldout(_) => "use --param to keep the model defined there",
@@ -69,7 +121,10 @@ fn advice(warning: &Warning) -> Option<String> {
             "check the model, or give 1/sigma² as --weights to rescale them"
         }
         Warning::TooFewRows => "use fewer parameters or more rows",
-        Warning::Undetermined(_) => "fix one with --param NAME=VALUE, or drop its term",
+        Warning::Undetermined(_) => {
+            let origin = nearer_origin(problem).unwrap_or_default();
+            return Some(origin + "fix one with --param NAME=VALUE, or drop its term");
+        }
         Warning::Cancelling(_) => "drop one of them, or keep them apart with --param",
         Warning::Narrow(_) => "drop it, or bound its width with --param",
         Warning::OnBound { name, .. } => {

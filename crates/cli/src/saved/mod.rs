@@ -150,6 +150,9 @@ impl SavedFit {
         struct Label {
             format: Option<String>,
             version: Option<u64>,
+            /// A report of `fit` has stages, and one of `select` has candidates.
+            #[serde(alias = "candidates")]
+            stages: Option<serde::de::IgnoredAny>,
         }
         const NOT_A_FIT: &str = "it is not a fit saved by `stagefit fit --out`";
 
@@ -165,10 +168,15 @@ impl SavedFit {
             "it is larger than the limit of {MAX_BYTES} bytes"
         );
         match serde_json::from_slice(&bytes).context(NOT_A_FIT)? {
-            Label { format: Some(format), version: Some(version) } if format == FORMAT => ensure!(
-                version == VERSION,
-                "it has version {version} of the format, and this release reads version {VERSION}"
-            ),
+            Label { format: Some(format), version: Some(version), .. } if format == FORMAT => {
+                ensure!(
+                    version == VERSION,
+                    "it has version {version} of the format, and this release reads version {VERSION}"
+                )
+            }
+            Label { stages: Some(_), .. } => {
+                bail!("it is a report printed by --json; save the fit with --out FIT.json instead")
+            }
             _ => bail!(NOT_A_FIT),
         }
         serde_json::from_slice(&bytes).context("it is damaged")

@@ -34,6 +34,28 @@ impl Table {
         self.only_match(name, str::to_owned)
     }
 
+    /// The one column with this name in any letter case, if there is just one.
+    pub fn named_in_any_case(&self, name: &str) -> Option<&Column> {
+        self.only_match(name, str::to_lowercase).ok()?
+    }
+
+    /// The columns, without the unnamed row labels that a data frame writes before two or more.
+    pub fn variables(&self) -> &[Column] {
+        match &self.columns[..] {
+            [first, rest @ ..]
+                if rest.len() > 1
+                    && ["", "Unnamed: 0"].contains(&first.heading.as_str())
+                    && rest.iter().all(|column| !column.heading.is_empty())
+                    && self.format.header.is_some()
+                    && matches!(first.kind, Kind::Number | Kind::Text)
+                    && first.values.iter().all(|value| value.fract() == 0.0) =>
+            {
+                rest
+            }
+            all => all,
+        }
+    }
+
     /// The column that `name` is most likely a slip for: the same but for letter case or a
     /// typing error, or with its unit left off. Names under three letters match only the last way.
     pub fn near_miss(&self, name: &str) -> Option<&Column> {
@@ -67,7 +89,7 @@ impl Table {
         if let Some(name) = name {
             return self.column(name);
         }
-        let first_of_two = || match &self.columns[..] {
+        let first_of_two = || match self.variables() {
             [first, second] => Some(if first.keyword() == "y" { second } else { first }),
             _ => None,
         };
@@ -85,7 +107,7 @@ impl Table {
         if let Some(column) = self.only_match("y", str::to_lowercase)?.filter(is_not_x) {
             return Ok(column);
         }
-        let others = || self.columns.iter().filter(is_not_x).filter(|c| c.role == Role::Other);
+        let others = || self.variables().iter().filter(is_not_x).filter(|c| c.role == Role::Other);
         // A lone column of text is the one meant, and its own fault says what is wrong with it.
         only(others().filter(|column| column.kind == Kind::Number))
             .or_else(|| only(others()))

@@ -52,6 +52,29 @@ fn tables_with_a_header() {
 }
 
 #[test]
+fn row_labels_and_logger_lines_leave_the_defaults_as_they_are() {
+    for text in [
+        "\"conc\" \"abs\"\n0 1 0.5\n1 2 -1.25\n2 3 1200\n",
+        "\"conc\" \"abs\"\n\"a\" 1 0.5\n\"b\" 2 -1.25\n\"c\" 3 1200\n",
+        "conc\tabs\n1\t1\t0.5\n2\t2\t-1.25\n3\t3\t1200\n",
+        "   conc    abs\n7     1    0.5\n4     2  -1.25\n9     3   1200\n",
+        ",conc,abs\n0,1,0.5\n1,2,-1.25\n2,3,1200\n",
+        "Unnamed: 0,conc,abs\n0,1,0.5\n1,2,-1.25\n2,3,1200\n",
+        "TOA5,Pier,CR1000,1234\nconc,abs\nRN,Deg C\n,Avg\n1,0.5\n2,-1.25\n3,1200\n",
+        "conc,abs\nmg/l,%\nSmp,Avg\n1,0.5\n2,-1.25\n3,1200\n",
+        "Site,North\nNote,\nconc,abs\n1,0.5\n2,-1.25\n3,1200\n",
+    ] {
+        assert_usual(text, ["conc", "abs"]);
+        let table = read(text);
+        let x = table.x(None).unwrap();
+        assert_eq!([x.name(), table.y(None, Some(x)).unwrap().name()], ["conc", "abs"], "{text}");
+    }
+    assert_usual("Annual flows\n1990 1 0.5\n1991 2 -1.25\n1992 3 1200\n", ["column2", "column3"]);
+    assert_refused("x,y\n1,5,2\n2,5,3\n", "x", "needs quotes");
+    assert!(read(",a,b\n0.5,1,2\n0.7,3,4\n").x(None).is_err());
+}
+
+#[test]
 fn tables_without_a_header() {
     for text in [
         "1,0.5\n2,-1.25\n3,1200\n",

@@ -1,5 +1,6 @@
 //! The table reader, and the built command.
 
+mod advice;
 mod any_input;
 mod columns;
 mod compare;

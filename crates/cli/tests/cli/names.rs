@@ -11,7 +11,9 @@ fn rows(header: &str) -> String {
 #[test]
 fn a_mistyped_column_is_refused_until_it_is_declared() {
     for (header, model, name, meant) in [
-        ("Temp,rain,y", "a*temp + b*rain", "temp", "Temp"),
+        ("Temp,rain,y", "a*temp + b*Temp^2", "temp", "Temp"),
+        ("Temp,TEMP,u,y", "a*u + temp", "temp", "Temp"),
+        ("Time,Rate", "rate*x", "rate", "Rate"),
         ("temperature,y", "a*temperature + temprature^2", "temprature", "temperature"),
         ("rain (mm),u,y", "a*u + rain", "rain", "rain (mm)"),
         ("V,u,y", "a*u + v", "v", "V"),
@@ -61,4 +63,14 @@ fn a_column_has_one_role() {
 fn too_many_names_are_refused_before_they_are_judged() {
     let names = Vec::from_iter((0..2000).map(|number| format!("a{number}")));
     assert_fit_fails(&names.join("+"), &[], &rows("x,y"), "limit of 1024 parameters");
+}
+
+#[test]
+fn a_word_finds_its_column_in_another_letter_case() {
+    let (other, same) = (rows("u,RAIN,y"), rows("u,rain,y"));
+    let report = fit("a*rain + b*u", &[], &other);
+    assert_eq!(report["columns"]["rain"], "RAIN");
+    let expected = fit("a*rain + b*u", &[], &same)["parameters"]["a"]["value"].as_f64().unwrap();
+    assert_near(&report["parameters"]["a"]["value"], expected, 1e-9);
+    assert!(fit("rain*u", &["--start", "rain=1"], &other)["parameters"]["rain"].is_object());
 }

@@ -89,3 +89,21 @@ fn a_formula_that_fails_is_reported_and_passed_over() {
     assert_eq!(report["best"]["model"], "a*x");
     assert_warns(&report, "1 formula failed");
 }
+
+#[test]
+fn different_formulas_are_decided_by_the_least_error() {
+    for seed in 0..8 {
+        let rows = noise(40, 0.0, seed).into_iter().enumerate().map(|(i, e)| {
+            let (x, sigma) = (i as f64 / 4.0, 0.02 + i as f64 / 200.0);
+            format!("{x},{},{sigma}", 3.0 * (-0.5 * x).exp() + 1.0 + sigma * e)
+        });
+        let flags = ["--model", "a*exp(-k*x) + c", "a/(1 + k*x)", "--sigma", "s"];
+        assert!(select(&flags, &table("x,y,s", rows))["least_error"].is_null());
+    }
+}
+
+#[test]
+fn the_help_keeps_the_braces_of_its_examples() {
+    let help = stdout(&["select", "--help"], "");
+    assert!(help.contains("lag(rain, {k})"));
+}

@@ -24,11 +24,11 @@ const EXAMPLES: &str = "\
 Examples:
   stagefit select record.csv --model 'c + sines(x, {k})' --grid k=1..8 --plot select.svg
   stagefit select decay.csv --model 'a*exp(-k*x)' 'a/(1 + k*x)' 'a*exp(-(k*x)^b)' --out fit.json
-  stagefit select flows.csv --model 'flow ~ c + a*lag(rain, {n})' --grid n=0..10 --race
+  stagefit select flows.csv --model 'flow ~ c + a*lag(rain, {k})' --grid k=0..10 --race
 
-Each formula is fitted with a block of rows left out, and scored on that block. The choice is the
-formula with the fewest parameters whose error cannot be told from the least. Folds that cannot
-change the choice are skipped.";
+Each formula is fitted with a block of rows left out, and scored on that block. The formula with
+the least error wins. Within its grid, the choice has the fewest parameters whose error cannot be
+told from the least. Folds that cannot change the choice are skipped.";
 
 /// Choose among formulas by cross-validated error, and refit the winner
 #[derive(Debug, Args)]
@@ -54,7 +54,7 @@ pub struct Select {
     #[arg(long)]
     race: bool,
 
-    /// Choose the least error, even if a formula with fewer parameters is as good within the noise
+    /// Choose the least error, even if a grid value with fewer parameters is as good within the noise
     #[arg(long)]
     least_error: bool,
 
@@ -112,15 +112,22 @@ impl Select {
             .run(|problem, fold| contest.loss(problem, (fold.train, fold.test), &self.budget))?;
         let mut standings = Standings::new(&selection, contest.rows.len());
         if !self.least_error {
-            standings.prefer_simple(&contest.sizes, contest.rounding, &cancel, |formula, fold| {
-                let Fold { train, test } = &folds[fold];
-                contest.loss(&contest.problems[formula], (train, test), &self.budget)
-            });
+            let templates = Vec::from_iter(filled.iter().map(|formula| formula.template));
+            standings.prefer_simple(
+                &contest.sizes,
+                &templates,
+                contest.rounding,
+                &cancel,
+                |formula, fold| {
+                    let Fold { train, test } = &folds[fold];
+                    contest.loss(&contest.problems[formula], (train, test), &self.budget)
+                },
+            );
         }
         drop(bar);
 
         let problem = &contest.problems[standings.chosen];
-        let model = problem.model(None).map_err(|error| data.explain_formula(error))?;
+        let model = problem.model(None).map_err(|error| problem.explain(error))?;
         // After Ctrl-C the winner still needs its fit; before, Ctrl-C may cut that short.
         let cancelled = cancel.is_cancelled();
         let interrupt = if cancelled { Cancel::new() } else { cancel };

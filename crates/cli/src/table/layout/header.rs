@@ -6,7 +6,8 @@ use crate::table::text::Splitter;
 use crate::table::{Error, Kind, Options, Separator, body};
 
 const UNITS: &str = "s ms sec seconds min minutes h hr hours d days yr years m metres meters mm cm km \
-    nm ft feet in g grams mg kg l ml molar k kelvin c degc degrees v volts mv pa hpa hz ppm percent utc";
+    nm ft feet in g grams mg kg l ml molar k kelvin c degc degrees v volts mv pa hpa hz ppm percent utc \
+    ts rn";
 
 pub struct Header {
     pub line: Option<usize>,
@@ -44,16 +45,22 @@ impl Header {
         }
 
         if let Some(words) = above.iter().rposition(is_words) {
-            let has_units = is_units(&rows[words]) && words > 0 && {
-                let names = &rows[words - 1];
+            // Units stand under the names, and a logger adds a line on how each value was taken.
+            let last = &rows[words];
+            let has_units_below = |&index: &usize| {
+                let (names, units) = (&rows[index], &rows[index + 1]);
                 is_words(names)
-                    && names.line.number + 1 == rows[words].line.number
-                    && names.filled_len() >= rows[words].filled_len()
-                    && at(words - 1, 0).fits(sample)
+                    && is_words(units)
+                    && is_units(units)
+                    && (is_units(last) || units.filled_len() >= last.filled_len())
+                    && names.line.number + words - index == last.line.number
+                    && names.filled_len() >= units.filled_len().max(last.filled_len())
+                    && at(index, 0).fits(sample)
             };
+            let names = (words.saturating_sub(2)..words).find(has_units_below).unwrap_or(words);
             let has_no_units =
                 width > 1 && rows[words + 1].cells.iter().all(|cell| cell.text == b"-");
-            let header = at(words - usize::from(has_units), words + 1 + usize::from(has_no_units));
+            let header = at(names, words + 1 + usize::from(has_no_units));
             let is_last = words + 1 == first_row;
             // A title can be as wide as a header. It shows by the real header standing below it.
             let heads_rows = rows[words].filled_len() > 1
@@ -136,12 +143,28 @@ fn headings(line: &[u8], sample: &Sample) -> Vec<String> {
         if let Some(date) = date.filter(|_| sample.separator == Separator::Space) {
             // One name stands over a date and its time.
             names.insert(date + 1, String::new());
-        } else if sample.rows[sample.first_clean].line.text.starts_with(b"\"1\"") {
-            // R leaves its column of row numbers unnamed.
+        } else if has_row_labels(line, names.len(), sample) {
             names.insert(0, String::new());
         }
     }
     names
+}
+
+/// Whether the rows start with labels, which R and pandas leave out of the `header`.
+fn has_row_labels(header: &[u8], names: usize, sample: &Sample) -> bool {
+    let rows = &sample.rows[sample.first_clean..];
+    let first = &rows[0].line.text;
+    let label = |row: &Row| str::from_utf8(&row.cells.first()?.text).ok()?.parse::<u64>().ok();
+    let labels = || rows.iter().filter(|row| row.cells.len() == names + 1).map(label);
+    let counts_rows = matches!(label(&rows[0]), Some(0 | 1)) && labels().is_sorted_by(|a, b| a < b);
+    let is_aligned = header.starts_with(b" ") && header.len() == first.len();
+    let is_quoted = header.starts_with(b"\"") && first.starts_with(b"\"");
+    // Between commas, a spare field is as likely to come from a decimal comma.
+    first.starts_with(b"\"1\"")
+        || names > 1
+            && sample.separator != Separator::Comma
+            && !sample.kinds.contains(&Kind::Empty)
+            && (counts_rows || is_aligned || is_quoted)
 }
 
 /// A spreadsheet pads a title with separators to the table's width.
@@ -153,6 +176,7 @@ fn is_units(row: &Row) -> bool {
     let is_unit = |text: &[u8]| {
         text.first().is_none_or(|first| b"([-0123456789".contains(first))
             || text.len() <= 10 && text.iter().any(|byte| b"/%^".contains(byte) || !byte.is_ascii())
+            || text.to_ascii_lowercase().starts_with(b"deg ")
             || UNITS.split(' ').any(|unit| text.eq_ignore_ascii_case(unit.as_bytes()))
     };
     row.cells.iter().filter(|cell| is_unit(&cell.text)).count() * 2 > row.cells.len()
