@@ -120,6 +120,7 @@ fn advice(warning: &Warning, problem: &Problem) -> Option<String> {
         Warning::Overdispersed(_) => {
             "check the model, or give 1/sigma² as --weights to rescale them"
         }
+        Warning::WorseThanMean => "check the units and bounds, and that the formula has a constant",
         Warning::TooFewRows => "use fewer parameters or more rows",
         Warning::Undetermined(_) => {
             let origin = nearer_origin(problem).unwrap_or_default();

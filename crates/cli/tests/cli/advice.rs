@@ -54,3 +54,8 @@ fn an_origin_is_suggested_only_far_from_zero() {
         assert_eq!(report["warnings"].to_string().contains("subtract an origin"), is_far);
     }
 }
+
+#[test]
+fn a_fit_worse_than_the_mean_gets_advice() {
+    assert_warns(&fit("a*x", &[], &decay(0.0)), "that the formula has a constant");
+}
