@@ -19,7 +19,7 @@
 //! | turn [`Scores`] into a cost | [`Objective`] |
 //! | choose the instruction set, or form dot products | [`Backend`] |
 //!
-//! Series are `f64` or `f32`. Scoring never allocates.
+//! Series are `f64` or `f32`. Scoring never allocates. The package is `stagefit-metrics-core`.
 
 mod accumulator;
 mod aligned;
