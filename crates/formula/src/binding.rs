@@ -207,6 +207,7 @@ impl<'a> Binding<'a> {
             oscillation.frequency(&graph, axes[at].1.clone())
         });
         let structure = Structure { frequencies: frequencies.collect(), ..structure };
+        drop(tape);
         let analysed = Arc::new(Analysed {
             guide: Guide::new(graph, root, parameters.len()),
             parameters,

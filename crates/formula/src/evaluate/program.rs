@@ -1,7 +1,7 @@
 //! A graph made ready for repeated evaluation.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use metrics_core::{AlignedVec, Backend};
 
@@ -14,12 +14,14 @@ const MAX_CELLS: usize = 1_500_000_000;
 /// The most pairs of a parameter and a node that it reaches, each of which [`Code`] lists.
 const MAX_DEPENDENCIES: usize = 10_000_000;
 
-#[derive(Clone)]
 pub(crate) struct Program {
     pub code: Arc<Code>,
     pub columns: Vec<AlignedVec>,
     pub rows: usize,
     pub backend: Backend,
+    /// Columns that finished tapes gave back. On a long series, fresh memory costs more than
+    /// filling it.
+    pub spare: Mutex<Vec<AlignedVec>>,
 }
 
 pub(crate) struct Code {
@@ -83,6 +85,7 @@ impl Program {
             columns,
             rows,
             backend,
+            spare: Mutex::default(),
         };
         let mut tape = Tape::new(&plain);
         let columns = constants.iter().map(|&id| tape.column(id).into()).collect();
@@ -92,7 +95,13 @@ impl Program {
         for (id, rotated) in rotations {
             graph.nodes[id] = graph.nodes[rotated].clone();
         }
-        Ok(Self { code: Arc::new(Code::new(graph, &live, parameters)), columns, rows, backend })
+        Ok(Self {
+            code: Arc::new(Code::new(graph, &live, parameters)),
+            columns,
+            rows,
+            backend,
+            spare: Mutex::default(),
+        })
     }
 
     /// The same program on some of the rows, unless a row operator needs them all.
@@ -112,6 +121,7 @@ impl Program {
             columns: columns(),
             rows: rows.len(),
             backend: self.backend,
+            spare: Mutex::default(),
         })
     }
 }

@@ -101,7 +101,11 @@ impl<'a> Tape<'a> {
     }
 
     fn take(&mut self, id: Id) -> AlignedVec {
-        self.slots[id].column.take().unwrap_or_else(|| AlignedVec::zeroed(self.program.rows))
+        self.slots[id]
+            .column
+            .take()
+            .or_else(|| self.program.spare.lock().ok()?.pop())
+            .unwrap_or_else(|| AlignedVec::zeroed(self.program.rows))
     }
 
     fn prepared(&self, id: Id) -> &[f64] {
@@ -178,6 +182,14 @@ impl<'a> Tape<'a> {
             }
             Node::Lag(input, lag) => rows::lag(self.column(input), lag, 0.0, out),
             Node::Smooth(input, width) => rows::smooth(self.column(input), width, out),
+        }
+    }
+}
+
+impl Drop for Tape<'_> {
+    fn drop(&mut self) {
+        if let Ok(mut spare) = self.program.spare.lock() {
+            spare.extend(self.slots.iter_mut().filter_map(|slot| slot.column.take()));
         }
     }
 }

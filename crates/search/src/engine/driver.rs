@@ -237,9 +237,11 @@ impl Driver<'_> {
                     return Ok(Stop::Disagreed);
                 }
                 // The first search runs alone, since it may be the only one that the budget allows.
-                width = (1 + finished)
-                    .min((needed - agreed).max(1 + usize::from(finished > agreed)))
-                    .min(1 + (left / (4 * rules.quota)) as usize);
+                // Once searches disagree, an even number of them keeps two threads busy.
+                let wanted = (1 + finished).min(needed - agreed);
+                width = wanted
+                    .next_multiple_of(if finished > agreed { 2 } else { 1 })
+                    .min(1 + (left / (8 * rules.quota)) as usize);
             } else if finished == available {
                 return Ok(ranking(&state.starts)
                     .first()

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use metrics_core::{Metric, MetricSet};
+use metrics_core::{Metric, MetricSet, Pairs};
 
 use super::canonical::canonicalize;
 use super::imitate::restore_scale;
@@ -91,7 +91,12 @@ pub(crate) fn assess(
     let score = |data: &Data, predicted: &[f64]| -> Result<_, Error> {
         let mut packed = vec![0.0; data.len()];
         data.pack(predicted, &mut packed);
-        Ok(data.target(0..data.len(), problem.backend)?.scores(&packed, MetricSet::ALL)?)
+        let pairs = Pairs::new(&packed, &data.observed).backend(problem.backend);
+        Ok(data
+            .weights
+            .as_ref()
+            .map_or(pairs, |weights| pairs.weights(weights))
+            .scores(MetricSet::ALL)?)
     };
     account.evaluations += 1;
     let evaluations = account.evaluations;

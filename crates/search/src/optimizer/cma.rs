@@ -49,7 +49,7 @@ impl Cma {
     ) -> Result<Self, Halt> {
         let problem = evaluator.problem;
         let values = entry.point(&problem.space.free, evaluator, stream);
-        evaluator.cost(&values)?;
+        let incumbent = Some(evaluator.cost(&values)?).filter(|cost| cost.is_finite());
         let mean = chart::encode(problem, &values);
         let spreads = DVector::from_vec(chart::widths(evaluator, &values, stream)) * 0.25;
         let refining = matches!(entry, Entry::From(_));
@@ -67,7 +67,7 @@ impl Cma {
             frame,
             refining,
             run: Run::new(mean, population),
-            incumbent: None,
+            incumbent,
             fruitless: 0,
         })
     }
@@ -123,8 +123,10 @@ impl Cma {
     fn restart(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Flow {
         let best = evaluator.record.best.clone();
         let cost = best.as_ref().map(|best| best.cost);
+        // A refinement that hardly moved began near its optimum, and needs no second run.
+        let least = if self.refining { 1e-4 } else { 1e-7 };
         let gained = cost.is_some_and(|cost| {
-            self.incumbent.is_none_or(|before| before - cost > 1e-7 * before.abs() + 1e-14)
+            self.incumbent.is_none_or(|before| before - cost > least * before.abs() + 1e-14)
         });
         (self.incumbent, self.fruitless) = (cost, if gained { 0 } else { self.fruitless + 1 });
         let values = match best {
@@ -233,7 +235,9 @@ fn fitted_frame(
     evaluator.weighed_prediction(values, &mut base[..rows])?;
     let squares =
         base.iter().zip(problem.data().scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
-    let size = 0.2 * (squares.min(problem.backend.dot(&base, &base)) / count as f64).sqrt();
+    // On a long series, other goals' optima lie within a few standard errors of this point.
+    let share = (5.0 / (rows as f64).sqrt()).min(0.2);
+    let size = share * (squares.min(problem.backend.dot(&base, &base)) / count as f64).sqrt();
     let mut columns = vec![vec![0.0; rows + count]; count + 1];
     for (at, column) in columns[..count].iter_mut().enumerate() {
         let step =

@@ -156,7 +156,7 @@ impl Optimizer {
 
     /// Evaluations per start in one round.
     pub(crate) fn quota(self, parameters: u64) -> u64 {
-        if self.needs_residuals() { 2000 } else { 40 * (parameters + 1) }
+        if self.needs_residuals() { 500 } else { 40 * (parameters + 1) }
     }
 }
 

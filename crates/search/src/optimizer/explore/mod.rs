@@ -127,7 +127,14 @@ impl Explore {
                 let (draws, swept) = self.draws(problem, which);
                 task.improve(
                     &best.values,
-                    &Redraw { which, enabled: &all, draws, swept, keep: 2, rival: best.squares },
+                    &Redraw {
+                        which,
+                        enabled: &all,
+                        draws,
+                        swept,
+                        keep: (draws / 8).clamp(1, 2),
+                        rival: best.squares,
+                    },
                 )?
             }
             (Some(best), _) => task.kick(best, &self.sensitivities, &all)?,
@@ -169,7 +176,10 @@ impl Explore {
     /// does, needs a draw or two for each.
     fn draws(&self, problem: &Problem, which: &[usize]) -> (usize, Option<usize>) {
         let Problem { structure, space, .. } = problem;
-        let basic = if problem.model.has_derivatives() {
+        let basic = if problem.sample.is_some() && matches!(self.entry, Entry::From(_)) {
+            // The sample has had the full number, and each draw now costs a pass over every row.
+            6
+        } else if problem.model.has_derivatives() {
             24 * which.len().min(4)
         } else {
             2 + which.len() * (which.len() / 5).clamp(1, 3)
