@@ -89,11 +89,10 @@ fn a_wave_of_two_rows_keeps_a_sane_amplitude() {
         (0..240).map(|month| ((1990.0 + (f64::from(month) + 0.5) / 12.0) * 1e4).round() / 1e4),
     );
     let y = noisy(&x, 0.1, 0, |x| (TAU * x).sin() + 0.3 * (6.0 * TAU * x).sin());
-    assert_near(
-        value(&model("c + waves(x, 1, 1/6)", &x, &y).search().run().unwrap(), "amp2"),
-        0.3,
-        0.03,
-    );
+    let fit = model("c + waves(x, 1, 1/2, 1/3, 1/4, 1/5, 1/6)", &x, &y).search().run().unwrap();
+    assert_near(value(&fit, "amp6"), 0.3, 0.03);
+    assert_eq!(fit.warnings, [search::Warning::Undetermined(vec!["phase6".into()])]);
+    assert!(fit.parameter("amp2").unwrap().stderr.unwrap() < 0.02);
 }
 
 #[test]

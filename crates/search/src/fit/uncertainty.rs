@@ -5,9 +5,9 @@ use std::f64::consts::FRAC_PI_2;
 use nalgebra::DMatrix;
 
 use super::{Estimate, Statistics, Warning, serial};
+use crate::Scale;
 use crate::engine::{Evaluator, Halt, Problem};
-use crate::optimizer::{Solver, Triangle, orthogonal_factor};
-use crate::{Scale, Term};
+use crate::optimizer::{Solver, Triangle, UNSEEN, orthogonal_factor};
 
 /// With this many parameters and fewer rows, it would take seconds to find that none is determined.
 const MANY: usize = 200;
@@ -39,7 +39,22 @@ pub(super) fn estimate(
     }
     let mut solver = Solver::default();
     let (columns, scales) = solver.derivatives(evaluator, &values, residual, &free)?;
-    let norms = Vec::from_iter(columns.iter().map(|column| backend.dot(column, column).sqrt()));
+    let mut norms = Vec::from_iter(columns.iter().map(|column| backend.dot(column, column).sqrt()));
+    // Where the rows see only half of a wave, its phase's column is rounding error, which would
+    // spoil the other parameters' errors.
+    for term in problem.structure.terms.iter().filter(|term| term.shape.is_empty()) {
+        if let [Ok(size), Ok(phase)] =
+            Vec::from_iter(term.coefficients().map(|index| free.binary_search(&index)))[..]
+        {
+            let expected = norms[size]
+                * scales[size]
+                * values[term.size()]
+                * problem.space.radians(free[phase]);
+            if norms[phase] * scales[phase] < UNSEEN.sqrt() * expected {
+                norms[phase] = 0.0;
+            }
+        }
+    }
     let noise = if problem.model.has_derivatives() { 1e-13 } else { 1e-8 };
     let Some((directions, mut undetermined)) = directions(problem, &columns, &norms, noise) else {
         return Ok(None);
@@ -103,14 +118,8 @@ pub(super) fn estimate(
             stderr > range.width()
                 || stderr > 2.0 * values[index].abs() && classical[(at, at)] > 4.0 * data.variation
         };
-        let of_known_period = |term: &Term| term.shape.is_empty() && term.phase() == Some(index);
-        undetermined[at] |= match independent {
-            Some(stderr) if problem.space.nonlinear.contains(&index) => wild(stderr),
-            Some(stderr) => {
-                stderr > 10.0 * range.width() && problem.structure.terms.iter().any(of_known_period)
-            }
-            None => false,
-        };
+        undetermined[at] |=
+            problem.space.nonlinear.contains(&index) && independent.is_some_and(wild);
     }
     let names = Vec::from_iter(
         free.iter()

@@ -12,7 +12,7 @@ use std::fmt;
 use std::str::FromStr;
 
 pub(crate) use explore::groups;
-pub(crate) use least_squares::{Effort, Solver, Triangle, orthogonal_factor};
+pub(crate) use least_squares::{Effort, Solver, Triangle, UNSEEN, orthogonal_factor};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;

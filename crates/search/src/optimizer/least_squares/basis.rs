@@ -9,7 +9,7 @@ use crate::Term;
 use crate::engine::{Evaluator, Halt};
 
 /// The share of a wave's squared norm below which one of its two directions is not seen.
-const UNSEEN: f64 = 1e-5;
+pub(crate) const UNSEEN: f64 = 1e-5;
 
 #[derive(Default)]
 pub(super) struct Basis {

@@ -9,6 +9,7 @@ mod projection;
 mod triangle;
 
 use basis::Basis;
+pub(crate) use basis::UNSEEN;
 use jacobian::Jacobian;
 pub(crate) use marquardt::Effort;
 use metrics_core::AlignedVec;
