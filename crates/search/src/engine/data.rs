@@ -148,6 +148,11 @@ impl Data {
         self.observed.len()
     }
 
+    /// A packed row's weight, which is 1 if there are none.
+    pub fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
     /// The packed rows that come from the model's `rows`.
     pub fn packed(&self, rows: &Range<usize>) -> Range<usize> {
         let before = |row: usize| self.rows.partition_point(|&packed| packed < row);

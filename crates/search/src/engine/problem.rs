@@ -185,13 +185,12 @@ fn share_by_axis(
 fn importance_sample(data: &Data, size: usize) -> (Vec<usize>, Vec<f64>) {
     use rand::{RngExt, SeedableRng};
     let mut stream = super::Stream::seed_from_u64(0);
-    let weight = |at: usize| data.weights.as_ref().map_or(1.0, |weights| weights[at]);
     let rows = (0..data.len()).filter_map(|at| {
-        let excursion = weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
-        let share = 0.7 * weight(at) / data.total_weight
+        let excursion = data.weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
+        let share = 0.7 * data.weight(at) / data.total_weight
             + 0.3 * excursion / data.variation.max(f64::MIN_POSITIVE);
         let chance = (size as f64 * share).min(1.0);
-        (stream.random::<f64>() < chance).then(|| (at, weight(at) / chance))
+        (stream.random::<f64>() < chance).then(|| (at, data.weight(at) / chance))
     });
     rows.unzip()
 }

@@ -77,8 +77,7 @@ impl Trimming {
         order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         let mut weights = vec![0.0; rows];
         for &(.., row) in order.iter().take(((kept * rows as f64) as usize).max(2 * free + 1)) {
-            weights[row] =
-                data.weights.as_ref().map_or(1.0, |weights| weights[row]) / size(row).powi(2);
+            weights[row] = data.weight(row) / size(row).powi(2);
         }
         Ok(weights)
     }
