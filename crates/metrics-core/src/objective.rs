@@ -1,5 +1,6 @@
 //! What a search optimizes.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -27,10 +28,34 @@ pub struct Objective(Kind);
 #[derive(Clone)]
 enum Kind {
     Metric(Metric, Direction),
-    Custom { name: Arc<str>, needs: MetricSet, function: Arc<Function> },
+    Custom { name: Arc<str>, needs: MetricSet, function: Arc<dyn Function> },
 }
 
-type Function = dyn Fn(&Scores) -> Result<f64, Undefined> + Send + Sync;
+type Evaluate<D> = fn(&D, &Scores) -> Result<f64, Undefined>;
+
+trait Function: Any + Send + Sync {
+    fn value(&self, scores: &Scores) -> Result<f64, Undefined>;
+    fn equals(&self, other: &dyn Any) -> bool;
+}
+
+impl<D: PartialEq + Send + Sync + 'static> Function for (D, Evaluate<D>) {
+    fn value(&self, scores: &Scores) -> Result<f64, Undefined> {
+        self.1(&self.0, scores)
+    }
+
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref::<Self>().is_some_and(|other| self.0 == other.0)
+    }
+}
+
+/// A closure, which is equal only to itself.
+struct Opaque<F>(F);
+
+impl<F> PartialEq for Opaque<F> {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
 
 impl Objective {
     /// A bare metric, which must have a direction.
@@ -49,7 +74,7 @@ impl Objective {
         }
         let name = terms.iter().map(Term::to_string).collect::<Vec<_>>().join(" + ");
         let needs = terms.iter().map(|term| term.metric).collect();
-        Ok(Self::custom(name, needs, move |scores| {
+        Ok(Self::defined(name, needs, terms, |terms, scores| {
             terms.iter().map(|term| term.value(scores)).sum()
         }))
     }
@@ -60,7 +85,22 @@ impl Objective {
         needs: MetricSet,
         function: impl Fn(&Scores) -> Result<f64, Undefined> + Send + Sync + 'static,
     ) -> Self {
-        Self(Kind::Custom { name: name.into().into(), needs, function: Arc::new(function) })
+        Self::defined(name, needs, Opaque(function), |function, scores| function.0(scores))
+    }
+
+    /// The same, for a function that `evaluate` works out from a `definition`. Objectives with equal
+    /// definitions are equal, whatever their names.
+    pub fn defined<D: PartialEq + Send + Sync + 'static>(
+        name: impl Into<String>,
+        needs: MetricSet,
+        definition: D,
+        evaluate: fn(&D, &Scores) -> Result<f64, Undefined>,
+    ) -> Self {
+        Self(Kind::Custom {
+            name: name.into().into(),
+            needs,
+            function: Arc::new((definition, evaluate)),
+        })
     }
 
     /// The metrics that must be scored.
@@ -95,7 +135,7 @@ impl Objective {
     pub fn value(&self, scores: &Scores) -> Result<f64, Undefined> {
         let value = match &self.0 {
             Kind::Metric(metric, _) => scores.get(*metric)?,
-            Kind::Custom { function, .. } => function(scores)?,
+            Kind::Custom { function, .. } => function.value(scores)?,
         };
         if value.is_finite() { Ok(value) } else { Err(Undefined::NotFinite) }
     }
@@ -105,6 +145,17 @@ impl Objective {
     pub fn cost(&self, scores: &Scores) -> Result<f64, Undefined> {
         let value = self.value(scores)?;
         Ok(if self.direction() == Direction::Maximize { -value } else { value })
+    }
+}
+
+impl PartialEq for Objective {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.0, &other.0) {
+            (Kind::Custom { function, .. }, Kind::Custom { function: other, .. }) => {
+                function.equals(&**other)
+            }
+            _ => self.metric() == other.metric(),
+        }
     }
 }
 

@@ -5,14 +5,11 @@
 
 use std::marker::PhantomData;
 
-use super::sum::{Total, add};
-use super::terms::{Terms, Unit, Weight, Weighted};
-use super::{Group, last_lanes};
+use super::job::last_lanes;
+use super::rows::Group;
+use super::summand::{CHAINS, Terms, Total, Unit, Weight, Weighted, add};
 use crate::backend::align_stack;
 use crate::number::{Float, Vector};
-
-/// Vectors summed side by side, enough to hide the latency of a fused multiply-add.
-pub(super) const CHAINS: usize = 4;
 
 /// Rounds dealt at a time when the sums outnumber the registers, so that each is fetched less often.
 const DEPTH: usize = 4;

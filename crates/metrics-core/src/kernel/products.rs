@@ -6,7 +6,10 @@
 
 use std::ops::Range;
 
-use super::{Job, Rows, last_lanes, sum, terms};
+use super::job::{Job, last_lanes};
+use super::rows::Rows;
+use super::sum::sum;
+use super::terms;
 use crate::backend::{Backend, align_stack};
 use crate::number::Vector;
 

@@ -3,17 +3,14 @@
 use std::marker::PhantomData;
 
 use super::chains::Chains;
-use super::terms::{Terms, Unit, Weighted};
-use super::{Group, Job, Rows};
-use crate::Backend;
-use crate::number::{Float, Number, Real, Vector};
+use super::job::Job;
+use super::rows::{Group, Rows};
+use super::summand::{Terms, Total, Unit, Weighted, add};
+use crate::backend::Backend;
+use crate::number::{Float, Real, Vector};
 
 /// Fewer rows than this are summed in place, which is quicker than calling a backend.
 pub(crate) const SHORT: usize = 16;
-
-/// A finished sum, twice over. Were sums side by side, the caller would read two with one load,
-/// which stalls until their separate stores have reached the cache.
-pub(crate) type Total = [f64; 2];
 
 /// The sums of `K` over `rows`, which should be no more than a block.
 #[inline(always)]
@@ -112,14 +109,6 @@ fn in_runs<K: Terms<N, C>, T: Float, R: Real, const N: usize, const C: usize>(
         let run = rows.slice(start..rows.len().min(start + RUN));
         add(sums, row_by_row::<K, T, R, N, C>(run, constants))
     })
-}
-
-#[inline(always)]
-pub(super) fn add<V: Number, const N: usize>(mut sums: [V; N], more: [V; N]) -> [V; N] {
-    for i in 0..N {
-        sums[i] = sums[i] + more[i];
-    }
-    sums
 }
 
 /// Weights or none, as a type, so that each case compiles to its own loop.

@@ -1,62 +1,10 @@
 //! What each kernel adds up for one row: `x` is the model, `y` the data and `w` the weight.
 
-use super::Rows;
-use super::chains::CHAINS;
-use super::sum::{Total, on_backend};
-use crate::Backend;
+use super::rows::Rows;
+use super::sum::on_backend;
+use super::summand::{Terms, Total, Weight};
+use crate::backend::Backend;
 use crate::number::Number;
-
-/// `N` sums over the rows, which may use `C` constants.
-pub(crate) trait Terms<const N: usize, const C: usize>: Copy {
-    /// How many chains each sum is split into.
-    const CHAINS: usize = CHAINS;
-
-    /// Adds one row, or one row in each lane, to `sums`.
-    fn add<V: Number>(sums: [V; N], x: V, y: V, w: impl Weight<V>, constants: [V; C]) -> [V; N];
-
-    /// The finished kernel. It is not generic, so it is compiled here and not in each caller's crate.
-    fn over_f64(backend: Backend, rows: Rows<f64>, constants: [f64; C]) -> [[Total; N]; 1];
-
-    fn over_f32(backend: Backend, rows: Rows<f32>, constants: [f64; C]) -> [[Total; N]; 1];
-}
-
-/// A row's weight. Unweighted kernels compile both operations away.
-pub(crate) trait Weight<V>: Copy {
-    /// Zeroes `value` where the weight is zero, so that a NaN there cannot spread.
-    fn gate(self, value: V) -> V;
-
-    fn times(self, value: V) -> V;
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Unit;
-
-impl<V> Weight<V> for Unit {
-    #[inline(always)]
-    fn gate(self, value: V) -> V {
-        value
-    }
-
-    #[inline(always)]
-    fn times(self, value: V) -> V {
-        value
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Weighted<V>(pub V);
-
-impl<V: Number> Weight<V> for Weighted<V> {
-    #[inline(always)]
-    fn gate(self, value: V) -> V {
-        value.gated(self.0)
-    }
-
-    #[inline(always)]
-    fn times(self, value: V) -> V {
-        self.0 * value
-    }
-}
 
 macro_rules! terms {
     ($(#[$doc:meta])* $name:ident<$n:literal, $c:literal> $(in $chains:literal chains)?

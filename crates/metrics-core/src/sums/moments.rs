@@ -122,7 +122,7 @@ impl Moments<f64> {
     /// here. The caller knows the data's sum of squares, which is left at zero.
     #[inline(always)]
     pub fn against_centred<T: Float, const M: usize>(
-        terms: impl terms::Terms<3, 1>,
+        terms: impl crate::kernel::Terms<3, 1>,
         backend: Backend,
         group: Group<T, M>,
         pivot_row: usize,

@@ -114,7 +114,7 @@ impl Block {
     #[inline(always)]
     pub fn moments<T: Float, const M: usize>(
         &self,
-        terms: impl terms::Terms<3, 1>,
+        terms: impl crate::kernel::Terms<3, 1>,
         backend: Backend,
         group: Group<T, M>,
     ) -> [Moments<f64>; M] {
