@@ -1,8 +1,14 @@
 //! Measures which plan reaches a target soonest, over many seeds.
 
-use metrics_core::Metric;
+use std::fmt;
 
-use crate::{Error, Plan, Search, Stop};
+use metrics_core::Metric;
+use serde::{Serialize, Serializer};
+
+use crate::error::Error;
+use crate::plan::Plan;
+use crate::search::Search;
+use crate::stop::Stop;
 
 /// Runs several plans on one problem, over the same seeds and to the same target.
 ///
@@ -30,17 +36,18 @@ pub struct Compare<'a> {
 }
 
 /// The result of a [`Compare`].
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Comparison {
     /// The metric and value that every run had to reach.
+    #[serde(serialize_with = "named_target")]
     pub target: (Metric, f64),
     /// Each plan's runs, in the order given.
     pub plans: Vec<PlanRuns>,
 }
 
 /// One plan's runs.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct PlanRuns {
     /// The name that the plan was given.
@@ -50,7 +57,7 @@ pub struct PlanRuns {
 }
 
 /// One seed's run.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Run {
     /// Whether it reached the target before its plan or budget ended.
@@ -134,6 +141,19 @@ impl<'a> Compare<'a> {
             }
         }
         Ok(Comparison { target, plans })
+    }
+}
+
+fn named_target<S: Serializer>((metric, value): &(Metric, f64), out: S) -> Result<S::Ok, S::Error> {
+    (metric.name(), value).serialize(out)
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "Runs that reached {} = {}", self.target.0, self.target.1)?;
+        self.plans
+            .iter()
+            .try_for_each(|plan| writeln!(f, "{}: {:.0}%", plan.name, 100.0 * plan.reached()))
     }
 }
 

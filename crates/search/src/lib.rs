@@ -30,33 +30,54 @@
 //! | Guard against overfitting | [`Search::holdout`], [`Search::surrogates`] |
 //! | Tune a learner | [`select`] |
 
+// The layers, from the lowest up. Each imports only from those before it, and a test checks that.
 mod cancel;
-mod compare;
-mod engine;
+mod method;
+mod output;
+mod stop;
+
 mod error;
-mod fit;
+
 mod model;
+mod noise;
+
+mod problem;
+
+mod evaluation;
+
+mod least_squares;
+
 mod optimizer;
+
 mod plan;
+
+mod driver;
+
+mod inference;
+
 mod search;
+
+mod compare;
 pub mod select;
 mod surrogate;
 
 pub use cancel::Cancel;
 pub use compare::{Compare, Comparison, PlanRuns, Quartiles, Run};
-pub use engine::{Checkpoint, Progress, Series};
-pub use error::Error;
-pub use fit::{
-    Account, Agreement, Estimate, Fit, Holdout, Minimum, Serial, StageSummary, Statistics, Warning,
-};
+pub use driver::{Account, Agreement, Checkpoint, StageSummary};
+pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
+pub use evaluation::Progress;
+pub use inference::{Estimate, Fit, Holdout, Minimum, Serial, Statistics, Warning};
+pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
-    Coefficient, CostModel, FnModel, Frequency, Instance, MAX_PARAMETERS, Model, ModelError,
-    Outcome, Parameter, Scale, Structure, Term, from_cost, from_fn, from_simulator,
+    Coefficient, CostModel, FnModel, Frequency, Instance, IntoModelResult, Model, ModelError,
+    Parameter, Scale, Structure, Term, from_cost, from_fn, from_simulator,
 };
-pub use optimizer::Optimizer;
-pub use plan::{Goal, MAX_STARTS, Plan, Stage, Stop};
+pub use noise::{Loss, Noise};
+pub use plan::{MAX_STARTS, Plan, Stage};
+pub use problem::{Goal, Segments, Series};
 pub use rand::Rng;
 pub use search::{Cost, Search};
 pub use select::{LossFloor, Select};
+pub use stop::Stop;
 pub use surrogate::Surrogates;

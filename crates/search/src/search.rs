@@ -3,15 +3,18 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use metrics_core::{Backend, Metric};
+use metrics_core::Backend;
 
-use crate::engine::{Driver, Limits, Monitor, Observer, Outcome, Problem};
-use crate::fit::{Budget, Noise, assess, tidy};
-use crate::plan::automatic;
-use crate::{
-    Account, Cancel, Checkpoint, CostModel, Error, Fit, Goal, Minimum, Model, Plan, Progress,
-    Series, Stop, Warning,
-};
+use crate::cancel::Cancel;
+use crate::driver::{Beginning, Checkpoint, Driver, Found};
+use crate::error::Error;
+use crate::evaluation::{Meter, Monitor, Observer, Progress};
+use crate::inference::{Fit, Minimum, assess, tidy};
+use crate::model::{CostModel, Model};
+use crate::noise::Noise;
+use crate::plan::{Limits, Plan, automatic};
+use crate::problem::{Data, Goal, Problem, Segments, Series};
+use crate::stop::Stop;
 
 /// The most threads that a search may ask for.
 const MAX_THREADS: usize = 1024;
@@ -34,7 +37,7 @@ pub struct Search<'a, D = Series<'a>> {
     backend: Backend,
     cancel: Option<Cancel>,
     observer: Option<Observer<'a>>,
-    resume: Option<&'a Checkpoint>,
+    beginning: Beginning<'a>,
 }
 
 /// Marks a [`Search`] for the minimum of a plain cost function.
@@ -45,19 +48,40 @@ impl<'a> Search<'a> {
     /// Fits `model` to `observed`, by least squares unless told otherwise. Rows where `observed` is
     /// NaN are predicted but not scored, which suits gaps and a simulator's warm-up.
     pub fn new(model: &'a dyn Model, observed: &'a [f64]) -> Self {
-        Self::with(model, Series { observed, weights: None, sigma: None, held_out: None })
+        Self::with(
+            model,
+            Series {
+                observed,
+                noise: Noise::default(),
+                segments: Segments::default(),
+                held_out: None,
+            },
+        )
     }
 
     /// Weights each row. Only their ratios matter, and a weight of 0 or NaN drops the row.
     pub fn weights(mut self, weights: &'a [f64]) -> Self {
-        self.data.weights = Some(weights);
+        self.data.noise.weights = Some(weights);
         self
     }
 
     /// Gives each row's known standard deviation. Rows are weighted by `1/σ²`, and standard errors
     /// are not rescaled by the residuals.
     pub fn sigma(mut self, sigma: &'a [f64]) -> Self {
-        self.data.sigma = Some(sigma);
+        self.data.noise.sigma = Some(sigma);
+        self
+    }
+
+    /// Gives the weights and the standard deviations together.
+    pub fn noise(mut self, noise: Noise<'a>) -> Self {
+        self.data.noise = noise;
+        self
+    }
+
+    /// Says that the rows are several records, so that standard errors allow for serial correlation
+    /// only within each. Outputs that a [`Goal`] scores apart are separate already.
+    pub fn segments(mut self, segments: Segments) -> Self {
+        self.data.segments = segments;
         self
     }
 
@@ -84,65 +108,65 @@ impl<'a> Search<'a> {
     /// Runs the search, and assesses what it found.
     pub fn run(&self) -> Result<Fit, Error> {
         let monitor = Monitor::new(self.cancel.as_ref(), self.observer);
-        let (train, holdout) = self.data.split()?;
-        let problem =
-            Problem::new(self.model, self.data.observed.len(), Some(train), self.backend)?;
+        let (problem, holdout) = self.problem()?;
         // Scoring takes one evaluation, and standard errors a few more if the budget can spare them.
         let budget = self.limits.evaluations.unwrap_or(u64::MAX);
         let free = problem.space.free.len() as u64;
         let extras = if self.model.has_derivatives() { 2 + free } else { 4 * free };
         let reserve = 1 + if budget >= 10 * extras { extras } else { 0 };
-        let (mut outcome, mut account) = self.drive(&problem, &monitor, reserve)?;
+        let mut found = self.drive(&problem, &monitor, reserve)?;
 
         // A black box or a huge Jacobian may be slow, so they get no further runs once time is up.
         let late = monitor.is_cancelled()
-            || self.limits.time.is_some() && account.interruption() == Some(Stop::Time);
+            || self.limits.time.is_some() && found.account.interruption() == Some(Stop::Time);
         let slow = !self.model.has_derivatives()
             || problem.rows().max(100 * free as usize) as u64 * free > 10_000_000;
-        let evaluations = if late && slow { account.evaluations + 1 } else { budget };
+        let spent = found.account.evaluations;
+        let allowance = if late && slow { spent + 1 } else { budget };
         let deadline = self
             .limits
             .time
             .and_then(|limit| monitor.began.checked_add(limit.saturating_add(limit / 10 + GRACE)));
-        let probed = outcome.probed.take().map(|structure| problem.with_probed(structure));
+        let probed = found.probed.take().map(|structure| problem.with_probed(structure));
         let problem = probed.as_ref().unwrap_or(&problem);
-        tidy(
-            problem,
-            &mut outcome,
-            Budget { evaluations: evaluations.saturating_sub(1 + extras / 2), deadline },
-            &mut account,
-        );
-        let absolute =
-            account.stages.last().is_some_and(|stage| stage.objective == Metric::Mae.name());
-        let noise = Noise { known: self.data.sigma.is_some(), absolute };
-        let mut fit = assess(
-            problem,
-            holdout.as_ref(),
-            noise,
-            &outcome.values,
-            Budget { evaluations, deadline: deadline.filter(|_| slow) },
-            account,
-        )?;
-        fit.warnings.extend(outcome.unscaled.map(|_| Warning::Unscaled));
-        fit.account.seconds = monitor.began.elapsed().as_secs_f64();
-        Ok(fit)
+        let for_tidying = allowance.saturating_sub(1 + extras / 2);
+        let mut meter =
+            Meter { spent, cancellable: false, ..Meter::new(&monitor, for_tidying, deadline) };
+        tidy(problem, &mut found, &mut meter);
+        let meter = Meter { allowance, deadline: deadline.filter(|_| slow), ..meter };
+        assess(problem, holdout.as_ref(), found, meter)
+    }
+
+    /// Descends from the `values` of an earlier fit to the nearest least-squares minimum, with no
+    /// global search. It suits data that have changed a little.
+    pub fn refit(&self, values: &[f64]) -> Result<Fit, Error> {
+        Search { beginning: Beginning::From(values), ..self.with_plan(Some(Plan::local())) }.run()
     }
 
     /// Runs the search and nothing more: no scores, standard errors or canonical form. This is the
     /// quickest way to make many small fits.
     pub fn solve(&self) -> Result<Minimum, Error> {
-        let problem = Problem::new(
-            self.model,
-            self.data.observed.len(),
-            Some(self.data.split()?.0),
-            self.backend,
-        )?;
-        self.minimum(&problem)
+        self.minimum(&self.problem()?.0)
+    }
+
+    /// The rows to fit, and those held out.
+    fn problem(&self) -> Result<(Problem<'a>, Option<Data>), Error> {
+        let stages = self.plan.iter().flat_map(|plan| &plan.stages);
+        let cuts = stages.map(|stage| &stage.goal).chain(&self.objective).flat_map(Goal::cuts);
+        let (train, holdout) = self.data.split(&self.data.segments.clone().cut_at(cuts))?;
+        Ok((
+            Problem::new(self.model, self.data.observed.len(), Some(train), self.backend)?,
+            holdout,
+        ))
     }
 
     /// The same search on other observations.
     pub(crate) fn with_observed<'b>(&'b self, observed: &'b [f64]) -> Search<'b> {
-        Search { data: Series { observed, ..self.data.clone() }, resume: None, ..self.clone() }
+        Search {
+            data: Series { observed, ..self.data.clone() },
+            beginning: Beginning::Fresh,
+            ..self.clone()
+        }
     }
 
     pub(crate) fn with_plan(&self, plan: Option<Plan>) -> Self {
@@ -196,7 +220,7 @@ impl<'a, D> Search<'a, D> {
             backend: Backend::detect(),
             cancel: None,
             observer: None,
-            resume: None,
+            beginning: Beginning::Fresh,
         }
     }
 
@@ -244,24 +268,20 @@ impl<'a, D> Search<'a, D> {
     }
 
     /// Goes on from a cancelled search with the same settings. The result equals that of an
-    /// unbroken run; only the round that was interrupted is run again.
+    /// unbroken run; only the round that was interrupted is run again. A model with no
+    /// [identity](Model::identity) runs once more, to check that it is the same.
     pub fn resume(self, checkpoint: &'a Checkpoint) -> Self {
-        Self { resume: Some(checkpoint), ..self }
+        Self { beginning: Beginning::Resume(checkpoint), ..self }
     }
 
     fn minimum(&self, problem: &Problem) -> Result<Minimum, Error> {
-        let (outcome, account) =
+        let Found { values, value, account, .. } =
             self.drive(problem, &Monitor::new(self.cancel.as_ref(), self.observer), 0)?;
-        Ok(Minimum { values: outcome.values, value: outcome.value, account })
+        Ok(Minimum { values, value, account })
     }
 
     /// Runs the plan, leaving `reserve` evaluations unspent.
-    fn drive(
-        &self,
-        problem: &Problem,
-        monitor: &Monitor,
-        reserve: u64,
-    ) -> Result<(Outcome, Account), Error> {
+    fn drive(&self, problem: &Problem, monitor: &Monitor, reserve: u64) -> Result<Found, Error> {
         if self.limits.evaluations.is_some_and(|limit| limit <= reserve) {
             return Err(Error::Plan(format!(
                 "the search needs a budget of at least {} evaluations",
@@ -285,28 +305,19 @@ impl<'a, D> Search<'a, D> {
             seed: self.seed,
             parallel: self.threads != Some(1),
         };
-        let resume = self.resume;
-        let mut outcome = match self.threads {
-            None | Some(0 | 1) => driver.run(resume),
+        let beginning = self.beginning;
+        match self.threads {
+            None | Some(0 | 1) => driver.run(beginning),
+            Some(threads) if threads == rayon::current_num_threads() => driver.run(beginning),
             Some(threads @ 2..=MAX_THREADS) => {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
                 pool.map_err(|error| Error::Threads(error.to_string()))?
-                    .install(|| driver.run(resume))
+                    .install(|| driver.run(beginning))
             }
             Some(threads) => {
                 Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))
             }
-        }?;
-        let account = Account {
-            stages: std::mem::take(&mut outcome.stages),
-            evaluations: outcome.evaluations,
-            seconds: monitor.began.elapsed().as_secs_f64(),
-            backend: self.backend,
-            agreement: outcome.agreement,
-            reached_target: outcome.reached_target,
-            checkpoint: outcome.checkpoint.take(),
-        };
-        Ok((outcome, account))
+        }
     }
 }
 

@@ -1,19 +1,23 @@
 //! Tests a fit against series that share the data's spectrum and nothing else.
 
 use std::f64::consts::TAU;
+use std::fmt;
 
 use metrics_core::Metric;
 use rand::{RngExt, SeedableRng};
 use rustfft::FftPlannerScalar;
 use rustfft::num_complex::Complex64;
 
-use crate::engine::{Stream, is_plain};
-use crate::{Error, Fit, Search, Stop};
+use crate::error::Error;
+use crate::inference::Fit;
+use crate::problem::Stream;
+use crate::search::Search;
+use crate::stop::Stop;
 
 const LEAST_ROWS: usize = 32;
 
 /// How a fit's in-sample correlation ranks among fits to phase-randomized copies of the data.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Surrogates {
     /// The CC of the fit to the real data.
@@ -31,6 +35,12 @@ impl Surrogates {
     /// The chance of so high a rank if the model captures nothing but the spectrum.
     pub fn p_value(&self) -> f64 {
         self.rank() as f64 / (self.scores.len() + 1) as f64
+    }
+}
+
+impl fmt::Display for Surrogates {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "rank {} of {}, p = {:.3}", self.rank(), self.scores.len() + 1, self.p_value())
     }
 }
 
@@ -81,7 +91,7 @@ impl Search<'_> {
         let only_sinusoids = self.model().structure().is_some_and(|structure| {
             let scanned = |&index: &usize| {
                 structure.frequencies.iter().any(|f| f.parameter == index)
-                    && is_plain(structure, index)
+                    && structure.is_plain(index)
             };
             let shapes = structure
                 .terms

@@ -1,12 +1,13 @@
-use std::fmt;
-
 use metrics_core::Backend;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use crate::{Checkpoint, Optimizer, Stop};
+use super::checkpoint::Checkpoint;
+use super::summary::{Agreement, StageSummary};
+use crate::output;
+use crate::stop::Stop;
 
 /// What a search spent, and why it stopped.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Account {
     /// The stages that ran, in order.
@@ -17,58 +18,23 @@ pub struct Account {
     /// Wall-clock time.
     pub seconds: f64,
     /// The SIMD backend that did the sums.
+    #[serde(serialize_with = "output::as_text")]
     pub backend: Backend,
     /// How many independent searches reached the best fit, if a stage waited for them to agree.
     pub agreement: Option<Agreement>,
     /// Whether the search ended on its [target](crate::Search::target).
     pub reached_target: bool,
     /// The state to resume from, if the search was cancelled.
+    #[serde(skip)]
     pub checkpoint: Option<Checkpoint>,
 }
 
-/// What one stage spent, and why it stopped.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct StageSummary {
-    /// The stage's goal.
-    pub objective: String,
-    /// Its optimizer.
-    pub optimizer: Optimizer,
-    /// How many starts entered.
-    pub starts: usize,
-    /// Evaluations over all starts.
-    pub evaluations: u64,
-    /// Wall-clock time.
-    pub seconds: f64,
-    /// The goal's best value, if any candidate had one.
-    pub best: Option<f64>,
-    /// Why the stage ended, or else why its best start did.
-    pub stop: Stop,
-    /// After each round, the search's evaluations so far and the stage's best value.
-    pub history: Vec<(u64, f64)>,
-}
-
-/// Evidence that a fit is the global one. It is never a proof.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Agreement {
-    /// Searches that ended at the best value.
-    pub agreed: usize,
-    /// Searches that ran to their end.
-    pub searches: usize,
-    /// How many the stage waited for.
-    pub needed: usize,
-}
-
-impl Agreement {
-    /// Whether as many agreed as the stage waited for.
-    pub fn is_enough(&self) -> bool {
-        self.agreed >= self.needed
-    }
-}
-
-impl fmt::Display for Agreement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {} searches agreed", self.agreed, self.searches)
+impl Account {
+    /// The limit or cancellation that cut the search short. A scouting stage is meant to be cut.
+    pub fn interruption(&self) -> Option<Stop> {
+        let searching = self.stages.first().filter(|_| self.agreement.is_some());
+        let mut stops =
+            [self.stages.last(), searching].into_iter().flatten().map(|stage| stage.stop);
+        stops.find(|stop| matches!(stop, Stop::Evaluations | Stop::Time | Stop::Cancelled))
     }
 }

@@ -4,11 +4,15 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::Problem;
-use super::evaluator::Candidate;
 use super::standings::{agreeing, ranking, value};
 use super::start::Start;
-use crate::{Agreement, Stage, StageSummary, Stop, Structure, Term};
+use super::summary::{Agreement, StageSummary};
+use crate::error::Failure;
+use crate::evaluation::Candidate;
+use crate::model::{Structure, Term};
+use crate::plan::Stage;
+use crate::problem::Problem;
+use crate::stop::Stop;
 
 /// A cancelled search's state, from which [`Search::resume`](crate::Search::resume) goes on.
 ///
@@ -16,7 +20,8 @@ use crate::{Agreement, Stage, StageSummary, Stop, Structure, Term};
 /// number: `serde_json` needs its `float_roundtrip` feature.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Checkpoint {
-    pub(super) fingerprint: u64,
+    /// A hash of the search, and the point whose prediction went into it.
+    pub(super) fingerprint: (u64, Vec<f64>),
     pub(super) stage: usize,
     /// The points that the stage before handed over, best first.
     pub(super) entrants: Vec<Vec<f64>>,
@@ -30,11 +35,12 @@ pub struct Checkpoint {
     /// The count of evaluations when this stage began.
     pub(super) earlier: u64,
     pub(super) history: Vec<(u64, f64)>,
-    pub(super) summaries: Vec<StageSummary>,
+    /// Each stage that has ended, with its place in the plan.
+    pub(super) summaries: Vec<(usize, StageSummary)>,
     pub(super) agreement: Option<Agreement>,
     /// The terms and remainder that a probe found, once it has run.
     pub(super) probed: Option<(Vec<Term>, Vec<usize>)>,
-    pub(super) failure: Option<String>,
+    pub(super) failure: Option<Failure>,
 }
 
 impl Checkpoint {
@@ -48,7 +54,6 @@ impl Checkpoint {
         &mut self,
         stage: &Stage,
         problem: &Problem,
-
         stop: Stop,
         winner: Option<usize>,
         began: Instant,
@@ -78,16 +83,20 @@ impl Checkpoint {
                 (entrants, value(problem, stage, best.cost), winner.is_some());
         }
         self.failure = starts.iter().find_map(|start| start.record.failure.clone());
-        self.summaries.push(StageSummary {
-            objective: stage.goal.to_string(),
-            optimizer: stage.optimizer,
-            starts: starts.len(),
-            evaluations: self.evaluations - self.earlier,
-            seconds: began.elapsed().as_secs_f64(),
-            best: self.history.last().map(|&(_, best)| best),
-            stop,
-            history: std::mem::take(&mut self.history),
-        });
+        self.summaries.push((
+            self.stage,
+            StageSummary {
+                goal: stage.goal.clone(),
+                objective: stage.goal.to_string(),
+                optimizer: stage.optimizer,
+                starts: starts.len(),
+                evaluations: self.evaluations - self.earlier,
+                seconds: began.elapsed().as_secs_f64(),
+                best: self.history.last().map(|&(_, best)| best),
+                stop,
+                history: std::mem::take(&mut self.history),
+            },
+        ));
         (self.earlier, self.rounds) = (self.evaluations, 0);
     }
 }

@@ -1,36 +1,40 @@
 //! Runs a plan's stages in rounds. All decisions fall between rounds, in the order of the starts.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+mod account;
+mod checkpoint;
+mod fingerprint;
+mod round;
+mod standings;
+mod start;
+mod summary;
+
 use std::time::{Duration, Instant};
 
-use super::crew::Crew;
-use super::standings::{agreeing, ranking, value};
-use super::start::{Rules, Start};
-use super::{Checkpoint, Halt, Judge, Monitor, Problem, Progress, check_goal, probe};
-use crate::optimizer::Entry;
-use crate::{Agreement, Error, Goal, Plan, Stage, StageSummary, Stop, Structure};
+pub use account::Account;
+pub use checkpoint::Checkpoint;
+use metrics_core::Metric;
+use round::Pool;
+use standings::{agreeing, ranking, value};
+use start::{Rules, Start};
+pub use summary::{Agreement, StageSummary};
 
-/// Limits on a whole search.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Limits {
-    pub evaluations: Option<u64>,
-    pub time: Option<Duration>,
-    pub target: Option<(Goal, f64)>,
-}
+use crate::error::Error;
+use crate::evaluation::{Goals, Halt, Meter, Monitor, Progress, Scorer};
+use crate::model::Structure;
+use crate::optimizer::{Entry, probe};
+use crate::plan::{Limits, Plan, Stage};
+use crate::problem::{Goal, Problem};
+use crate::stop::Stop;
 
 /// Where a plan ended.
-pub(crate) struct Outcome {
+pub(crate) struct Found {
     pub values: Vec<f64>,
     /// The value there of the last goal that scored it.
     pub value: f64,
-    pub reached_target: bool,
-    pub stages: Vec<StageSummary>,
-    pub evaluations: u64,
-    pub agreement: Option<Agreement>,
-    pub checkpoint: Option<Checkpoint>,
+    pub account: Account,
     pub probed: Option<Structure>,
-    /// The stage that the point comes from, if its goal ignores the prediction's scale.
-    pub unscaled: Option<Stage>,
+    /// The goal that the point comes from, if it ignores the prediction's scale.
+    pub unscaled: Option<Goal>,
 }
 
 pub(crate) struct Driver<'a> {
@@ -42,16 +46,36 @@ pub(crate) struct Driver<'a> {
     pub parallel: bool,
 }
 
+/// Where a plan begins.
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Beginning<'a> {
+    #[default]
+    Fresh,
+    /// From the values of an earlier fit.
+    From(&'a [f64]),
+    Resume(&'a Checkpoint),
+}
+
 impl Driver<'_> {
-    pub fn run(&self, resume: Option<&Checkpoint>) -> Result<Outcome, Error> {
+    pub fn run(&self, beginning: Beginning) -> Result<Found, Error> {
         self.check()?;
-        let fingerprint =
-            if resume.is_some() || self.monitor.cancel.is_some() { self.fingerprint() } else { 0 };
-        let mut state =
-            resume.cloned().unwrap_or(Checkpoint { fingerprint, ..Checkpoint::default() });
-        if state.fingerprint != fingerprint {
-            return Err(Error::Checkpoint);
-        }
+        let mut state = match beginning {
+            Beginning::Fresh => Checkpoint::default(),
+            Beginning::From(values) => {
+                let (mut values, expected) = (values.to_vec(), self.problem.space.ranges.len());
+                if values.len() != expected || !values.iter().all(|value| value.is_finite()) {
+                    return Err(Error::Plan(format!("a refit needs {expected} finite values")));
+                }
+                self.problem.space.confine(&mut values);
+                Checkpoint { entrants: vec![values], ..Checkpoint::default() }
+            }
+            Beginning::Resume(state)
+                if state.fingerprint.0 == self.fingerprint(&state.fingerprint.1) =>
+            {
+                state.clone()
+            }
+            Beginning::Resume(_) => return Err(Error::Checkpoint),
+        };
         let mut checkpoint = None;
         while let Some(stage) = self.plan.stages.get(state.stage) {
             let settled = state.agreement.is_some_and(|agreement| agreement.is_enough());
@@ -62,64 +86,79 @@ impl Driver<'_> {
                 break;
             }
         }
-        let probed = state.structure();
-        let unscaled = self
-            .plan
-            .stages
-            .get(state.scored_in)
-            .filter(|stage| stage.goal.ignores_scale())
-            .cloned();
-        let Checkpoint {
-            entrants,
-            value,
-            reached_target,
-            summaries,
-            evaluations,
-            agreement,
-            failure,
-            ..
-        } = state;
-        let values = entrants
-            .into_iter()
-            .next()
-            .ok_or(Error::NoFiniteCost { evaluations, reason: failure })?;
-        Ok(Outcome {
-            values,
-            value,
-            reached_target,
-            stages: summaries,
-            evaluations,
-            agreement,
+        self.monitor.check_model()?;
+        self.conclude(state, checkpoint)
+    }
+
+    fn conclude(
+        &self,
+        mut state: Checkpoint,
+        mut checkpoint: Option<Checkpoint>,
+    ) -> Result<Found, Error> {
+        let (stages, probed) = (&self.plan.stages, state.structure());
+        if state.entrants.is_empty()
+            || state.summaries.iter().all(|(_, stage)| stage.best.is_none())
+        {
+            return Err(Error::NoFiniteCost {
+                evaluations: state.evaluations,
+                reason: state.failure,
+            });
+        }
+        let values = state.entrants.swap_remove(0);
+        if let Some(checkpoint) = &mut checkpoint {
+            checkpoint.fingerprint = (self.fingerprint(&values), values.clone());
+            state.evaluations += u64::from(self.problem.model.identity().is_none());
+        }
+        // A goal cannot be serialized, so those from before a checkpoint are looked up again.
+        let with_goal =
+            |(at, summary): (usize, _)| StageSummary { goal: stages[at].goal.clone(), ..summary };
+        let account = Account {
+            stages: state.summaries.into_iter().map(with_goal).collect(),
+            evaluations: state.evaluations,
+            seconds: self.monitor.began.elapsed().as_secs_f64(),
+            backend: self.problem.backend,
+            agreement: state.agreement,
+            reached_target: state.reached_target,
             checkpoint,
-            probed,
-            unscaled,
-        })
+        };
+        let unscaled =
+            Some(&stages[state.scored_in].goal).filter(|goal| goal.ignores_scale()).cloned();
+        Ok(Found { values, value: state.value, account, probed, unscaled })
     }
 
     fn check(&self) -> Result<(), Error> {
         if self.plan.stages.is_empty() {
             return Err(Error::Plan("a plan needs at least one stage".into()));
         }
-        for stage in &self.plan.stages {
-            stage.check()?;
-            check_goal(self.problem, &stage.goal)?;
-        }
-        self.limits.target.iter().try_for_each(|(goal, _)| check_goal(self.problem, goal))
+        let Problem { data, outputs, backend, .. } = self.problem;
+        let check = |goal: &Goal| goal.check_on(data.as_deref(), *outputs, *backend);
+        self.plan
+            .stages
+            .iter()
+            .try_for_each(|stage| stage.check().and_then(|()| check(&stage.goal)))?;
+        self.limits.target.iter().try_for_each(|(goal, _)| check(goal))
     }
 
-    fn fingerprint(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        let stages: Vec<_> =
-            self.plan.stages.iter().map(|s| (s.goal.to_string(), s.optimizer, s.starts)).collect();
-        let parameters = self.problem.model.parameters();
-        format!("{} {} {stages:?} {parameters:?}", env!("CARGO_PKG_VERSION"), self.seed)
-            .hash(&mut hasher);
-        self.problem
-            .data
-            .iter()
-            .flat_map(|data| data.scaled.iter())
-            .for_each(|y| hasher.write_u64(y.to_bits()));
-        hasher.finish()
+    fn scorer(
+        &self,
+        problem: &Problem,
+        stage: &Stage,
+        next: Option<&Stage>,
+    ) -> Result<Scorer, Error> {
+        let on_residuals = stage.optimizer.needs_residuals();
+        let next = next.map(|next| &next.goal).filter(|_| !on_residuals && problem.data.is_some());
+        // The error of an unscaled prediction means nothing; CC is that error once it is scaled.
+        let restores_scale =
+            stage.goal.ignores_scale() && next.is_some_and(|goal| !goal.ignores_scale());
+        let correlation = restores_scale.then(|| Goal::from(Metric::Cc));
+        let goals = Goals {
+            own: Some(&stage.goal).filter(|_| !on_residuals || stage.target.is_some()),
+            next: correlation.as_ref().or(next),
+            stage_target: stage.target,
+            // A sample's scores are not the series' own, so they can meet no target.
+            search_target: self.limits.target.as_ref().filter(|_| !stage.sampled),
+        };
+        Scorer::new(problem, goals)
     }
 
     /// Runs one stage, and returns whether the search ends with it.
@@ -148,27 +187,17 @@ impl Driver<'_> {
                 && state.probed.is_none()
                 && whole.model.structure().is_none()
             {
-                let (found, spent) = probe(
-                    whole,
-                    self.monitor,
-                    self.seed,
-                    budget.saturating_sub(state.evaluations) / 4,
-                    deadline,
-                );
+                let allowance = budget.saturating_sub(state.evaluations) / 4;
+                let (found, spent) =
+                    probe(whole, Meter::new(self.monitor, allowance, deadline), self.seed);
                 state.evaluations += spent;
                 state.probed = found;
             }
             let probed = state.structure().map(|structure| whole.with_probed(structure));
             let problem = probed.as_ref().unwrap_or(whole);
-            // A sample's scores are not the series' own, so they can meet no target.
-            let judge = Judge::new(
-                problem,
-                stage,
-                next,
-                self.limits.target.as_ref().filter(|_| !stage.sampled),
-            )?;
-            let mut crew = Crew::new(problem, &judge, self.monitor, deadline, self.parallel);
-            match self.rounds(stage, next, &mut crew, budget, state, checkpoint) {
+            let scorer = self.scorer(problem, stage, next)?;
+            let mut pool = Pool::new(problem, &scorer, self.monitor, deadline, self.parallel);
+            match self.rounds(stage, next, &mut pool, budget, state, checkpoint) {
                 Ok(stop) => break (stop, None),
                 Err((_, Halt::Misled)) => {
                     (state.probed, state.starts, state.rounds) =
@@ -176,7 +205,7 @@ impl Driver<'_> {
                 }
                 Err((_, Halt::Evaluations)) => break (Stop::Evaluations, None),
                 Err((_, Halt::Time)) => break (Stop::Time, None),
-                Err((_, Halt::Cancelled)) => break (Stop::Cancelled, None),
+                Err((_, Halt::Cancelled | Halt::Fatal)) => break (Stop::Cancelled, None),
                 Err((_, Halt::StageTarget)) => break (Stop::Target, None),
                 Err((index, Halt::SearchTarget)) => break (Stop::Target, Some(index)),
             }
@@ -190,14 +219,14 @@ impl Driver<'_> {
         &self,
         stage: &Stage,
         next: Option<&Stage>,
-        crew: &mut Crew,
+        pool: &mut Pool,
         budget: u64,
         state: &mut Checkpoint,
         checkpoint: &mut Option<Checkpoint>,
     ) -> Result<Stop, (usize, Halt)> {
-        let problem = crew.problem;
+        let problem = pool.problem;
         let free = problem.space.free.len() as u64;
-        let watched = next.filter(|_| crew.judge.looks_ahead).unwrap_or(stage);
+        let watched = next.filter(|_| pool.scorer.looks_ahead).unwrap_or(stage);
         let rules = Rules {
             stage,
             plateau: stage.plateau.or(stage.optimizer.plateau(free, next.is_some())),
@@ -260,8 +289,7 @@ impl Driver<'_> {
                 state.starts.push(Start::new(self.seed, state.stage, index, entry));
             }
 
-            let (spent, halt) =
-                crew.round(&rules, &mut state.starts, left, state.entrants.is_empty());
+            let (spent, halt) = pool.round(&rules, &mut state.starts, left, state.stage == 0);
             state.evaluations += spent;
             state.rounds += 1;
             let best = state
@@ -284,7 +312,7 @@ impl Driver<'_> {
                     .rounds
                     .ilog2()
                     .saturating_sub(1)
-                    .max((used.max(crew.time_used()) * heats) as u32);
+                    .max((used.max(pool.time_used()) * heats) as u32);
                 for index in
                     ranking(&state.starts).into_iter().skip((stage.starts >> halvings).max(keep))
                 {

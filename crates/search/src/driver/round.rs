@@ -6,31 +6,33 @@ use std::time::Instant;
 use rayon::prelude::*;
 
 use super::start::{Rules, Start};
-use super::{Evaluator, Halt, Judge, Monitor, Problem, Worker};
-use crate::optimizer::Solver;
+use crate::evaluation::{Evaluator, Halt, Meter, Monitor, Runner, Scorer};
+use crate::optimizer::Workspace;
+use crate::problem::Problem;
 
-pub(crate) struct Crew<'a> {
+/// The threads' share of one stage.
+pub(super) struct Pool<'a> {
     pub problem: &'a Problem<'a>,
-    pub judge: &'a Judge,
+    pub scorer: &'a Scorer,
     monitor: &'a Monitor<'a>,
     began: Instant,
     deadline: Option<Instant>,
     parallel: bool,
     /// Made on demand, so there are never more than threads.
-    idle: Mutex<Vec<(Worker<'a>, Solver)>>,
+    idle: Mutex<Vec<(Runner<'a>, Workspace)>>,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Pool<'a> {
     pub fn new(
         problem: &'a Problem,
-        judge: &'a Judge,
+        scorer: &'a Scorer,
         monitor: &'a Monitor,
         deadline: Option<Instant>,
         parallel: bool,
     ) -> Self {
         Self {
             problem,
-            judge,
+            scorer,
             monitor,
             began: Instant::now(),
             deadline,
@@ -62,26 +64,23 @@ impl<'a> Crew<'a> {
         let advance = |(place, (index, start)): (usize, (usize, &mut Start))| {
             let lock = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
             let idle = lock().pop();
-            let (mut worker, mut solver) =
-                idle.unwrap_or_else(|| (Worker::new(self.problem), Solver::default()));
+            let (mut runner, mut workspace) =
+                idle.unwrap_or_else(|| (Runner::new(self.problem), Workspace::default()));
             let mut record = std::mem::take(&mut start.record);
-            let before = record.evaluations;
-            let mut evaluator = Evaluator {
-                problem: self.problem,
-                judge: self.judge,
-                monitor: self.monitor,
-                worker: &mut worker,
-                record: &mut record,
-                allowance: before.saturating_add(
-                    each.min(budget.saturating_sub(each.saturating_mul(place as u64))),
-                ),
-                deadline: self.deadline,
+            let before = start.evaluations;
+            let share = each.min(budget.saturating_sub(each.saturating_mul(place as u64)));
+            let meter = Meter {
+                spent: before,
                 grace: first_stage && index == 0 && before == 0,
+                ..Meter::new(self.monitor, before.saturating_add(share), self.deadline)
             };
-            let halt = start.advance(rules, &mut evaluator, &mut solver);
-            start.record = record;
-            lock().push((worker, solver));
-            (start.record.evaluations - before, halt.map(|halt| (index, halt)))
+            let Self { problem, scorer, .. } = *self;
+            let mut evaluator =
+                Evaluator { problem, meter, runner: &mut runner, scorer, record: &mut record };
+            let halt = start.advance(rules, &mut evaluator, &mut workspace);
+            (start.evaluations, start.record) = (evaluator.meter.spent, record);
+            lock().push((runner, workspace));
+            (start.evaluations - before, halt.map(|halt| (index, halt)))
         };
         let merge = |a: (u64, Option<(usize, Halt)>), b: (u64, Option<(usize, Halt)>)| {
             // A cancelled round is rerun on resuming, so cancellation outranks any other halt.

@@ -2,9 +2,9 @@
 
 use metrics_core::Metric;
 
-use super::Problem;
 use super::start::Start;
-use crate::Stage;
+use crate::plan::Stage;
+use crate::problem::Problem;
 
 /// Searches agree when their costs differ by less than this fraction.
 const AGREEMENT: f64 = 1e-5;

@@ -5,14 +5,16 @@ use std::time::{Duration, Instant};
 use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
-use super::{Evaluator, Halt, Record, Stream};
-use crate::optimizer::{Entry, Flow, Solver, State};
-use crate::plan::Plateau;
-use crate::{Stage, Stop};
+use crate::evaluation::{Evaluator, Halt, Record};
+use crate::optimizer::{Entry, Plateau, State, Workspace};
+use crate::plan::Stage;
+use crate::problem::Stream;
+use crate::stop::Stop;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Start {
     pub record: Record,
+    pub evaluations: u64,
     pub stop: Option<Stop>,
     /// The first finite cost, which gives a plain cost function a scale.
     pub first: Option<f64>,
@@ -40,6 +42,7 @@ impl Start {
         let stream = Stream::seed_from_u64(key);
         Self {
             record: Record::default(),
+            evaluations: 0,
             stop: None,
             first: None,
             entry,
@@ -57,26 +60,26 @@ impl Start {
         &mut self,
         rules: &Rules,
         evaluator: &mut Evaluator,
-        solver: &mut Solver,
+        workspace: &mut Workspace,
     ) -> Option<Halt> {
         let began = rules.stage.time.map(|limit| (Instant::now(), limit));
         let own_deadline =
             began.and_then(|(began, limit)| began.checked_add(limit.saturating_sub(self.spent)));
-        let stage_deadline = evaluator.deadline;
-        evaluator.deadline = own_deadline.into_iter().chain(stage_deadline).min();
-        evaluator.allowance = evaluator.allowance.min(rules.stage.evaluations.unwrap_or(u64::MAX));
-        evaluator.grace |= own_deadline.is_some() && evaluator.record.evaluations == 0;
+        let stage_deadline = evaluator.meter.deadline;
+        evaluator.meter.deadline = own_deadline.into_iter().chain(stage_deadline).min();
+        evaluator.meter.allowance =
+            evaluator.meter.allowance.min(rules.stage.evaluations.unwrap_or(u64::MAX));
+        evaluator.meter.grace |= own_deadline.is_some() && evaluator.meter.spent == 0;
         // What a solver remembers came from whichever start last used this thread.
-        solver.forget();
+        workspace.solver.forget();
 
-        let outcome = self.steps(rules, evaluator, solver);
+        let ended = self.steps(rules, evaluator, workspace);
         self.spent += began.map_or(Duration::ZERO, |(began, _)| began.elapsed());
-        self.stop = match outcome {
+        self.stop = match ended {
             Ok(stop) => stop,
-            Err(Halt::Evaluations) => (Some(evaluator.record.evaluations)
-                == rules.stage.evaluations)
+            Err(Halt::Evaluations) => (Some(evaluator.meter.spent) == rules.stage.evaluations)
                 .then_some(Stop::Evaluations),
-            Err(Halt::Time) if evaluator.deadline != stage_deadline => Some(Stop::Time),
+            Err(Halt::Time) if evaluator.meter.deadline != stage_deadline => Some(Stop::Time),
             Err(halt) => return Some(halt),
         };
         if self.stop.is_some() {
@@ -89,41 +92,42 @@ impl Start {
         &mut self,
         rules: &Rules,
         evaluator: &mut Evaluator,
-        solver: &mut Solver,
+        workspace: &mut Workspace,
     ) -> Result<Option<Stop>, Halt> {
         // Setting a start up takes time too, which thousands of them would spend after a halt.
-        evaluator.check()?;
-        let until = evaluator.record.evaluations + rules.quota;
-        while evaluator.record.evaluations < until {
+        evaluator.meter.check()?;
+        let until = evaluator.meter.spent + rules.quota;
+        while evaluator.meter.spent < until {
             let state = match &mut self.state {
                 Some(state) => state,
-                none => none.insert(rules.stage.optimizer.begin(
+                none => none.insert(State::begin(
+                    rules.stage.optimizer,
                     &self.entry,
                     evaluator,
                     &mut self.stream,
                 )?),
             };
-            let flow = state.step(evaluator, solver, &mut self.stream)?;
+            let flow = state.step(evaluator, workspace, &mut self.stream)?;
             self.first = self.first.or(evaluator.record.best.as_ref().map(|best| best.cost));
-            if flow == Flow::Converged {
-                return Ok(Some(Stop::Converged));
+            if flow.is_break() {
+                return Ok(flow.break_value());
             }
-            if self.on_plateau(rules, evaluator.record) {
+            if self.on_plateau(rules, evaluator.record, evaluator.meter.spent) {
                 return Ok(Some(Stop::Plateau));
             }
         }
         Ok(None)
     }
 
-    fn on_plateau(&mut self, rules: &Rules, record: &Record) -> bool {
+    fn on_plateau(&mut self, rules: &Rules, record: &Record, spent: u64) -> bool {
         let Some(plateau) = rules.plateau else { return false };
         if let Some(cost) = record.handover().map(|best| best.cost)
             && self
                 .mark
                 .is_none_or(|(mark, _)| mark - cost > plateau.gain * (mark - rules.ideal).abs())
         {
-            self.mark = Some((cost, record.evaluations));
+            self.mark = Some((cost, spent));
         }
-        record.evaluations - self.mark.map_or(0, |(_, at)| at) >= plateau.evaluations
+        spent - self.mark.map_or(0, |(_, at)| at) >= plateau.evaluations
     }
 }

@@ -1,10 +1,11 @@
-//! Progress reports and cancellation. Neither changes a search's result.
+//! What all of a search's threads share: progress reports, cancellation and a fatal error.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
-use crate::Cancel;
+use crate::cancel::Cancel;
+use crate::error::Fatal;
 
 const REPORT_EVERY: Duration = Duration::from_millis(50);
 
@@ -31,6 +32,7 @@ pub(crate) type Observer<'a> = &'a (dyn Fn(&Progress) + Sync);
 pub(crate) struct Monitor<'a> {
     pub began: Instant,
     pub cancel: Option<&'a Cancel>,
+    pub(super) fatal: OnceLock<Fatal>,
     observer: Option<Observer<'a>>,
     evaluations: AtomicU64,
     progress: Mutex<Progress>,
@@ -41,6 +43,7 @@ impl<'a> Monitor<'a> {
         Self {
             began: Instant::now(),
             cancel,
+            fatal: OnceLock::new(),
             observer,
             evaluations: AtomicU64::new(0),
             progress: Mutex::default(),
@@ -49,6 +52,11 @@ impl<'a> Monitor<'a> {
 
     pub fn is_cancelled(&self) -> bool {
         self.cancel.is_some_and(Cancel::is_cancelled)
+    }
+
+    /// The model's error, if it has failed for good.
+    pub fn check_model(&self) -> Result<(), Fatal> {
+        self.fatal.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Reports the state between two rounds.
@@ -60,10 +68,10 @@ impl<'a> Monitor<'a> {
         }
     }
 
-    /// Counts one evaluation, and reports now and then, because a slow model's rounds are long.
-    pub fn tick(&self) {
+    /// Counts evaluations, and reports now and then, because a slow model's rounds are long.
+    pub fn tick(&self, count: u64) {
         let Some(observer) = self.observer else { return };
-        let evaluations = self.evaluations.fetch_add(1, Relaxed) + 1;
+        let evaluations = self.evaluations.fetch_add(count, Relaxed) + count;
         let elapsed = self.began.elapsed();
         if let Ok(mut progress) = self.progress.try_lock()
             && elapsed > progress.elapsed + REPORT_EVERY

@@ -2,18 +2,34 @@
 
 use std::ops::Range;
 
-use metrics_core::{Metric, MetricSet, Objective, Target};
+use metrics_core::{MetricSet, Objective, Target};
 
-use super::Problem;
-use crate::{Error, Goal, Stage};
+use super::meter::Halt;
+use crate::error::{Error, Failure};
+use crate::problem::{Goal, Problem};
 
-pub(crate) struct Judge {
+/// What a stage scores.
+#[derive(Default)]
+pub(crate) struct Goals<'g> {
+    /// The stage's goal, unless its optimizer works on residuals and nothing else needs the score.
+    pub own: Option<&'g Goal>,
+    /// The goal by which a start chooses the point that it hands over.
+    pub next: Option<&'g Goal>,
+    /// The value of the stage's goal that ends the stage.
+    pub stage_target: Option<f64>,
+    /// The goal and value that end the search.
+    pub search_target: Option<&'g (Goal, f64)>,
+}
+
+/// The default has no goals, for evaluations outside any stage.
+#[derive(Default)]
+pub(crate) struct Scorer {
     passes: Vec<Pass>,
     /// Whether a start hands over its best point for the next goal, not for its own.
     pub looks_ahead: bool,
     /// Costs at or below these end the stage and the search.
-    pub stage_target: Option<f64>,
-    pub search_target: Option<f64>,
+    stage_target: Option<f64>,
+    search_target: Option<f64>,
 }
 
 /// A prediction's costs. Lower is better, and infinity stands for undefined.
@@ -34,45 +50,26 @@ struct Pass {
     parts: Vec<(Slot, f64, Objective)>,
 }
 
-impl Judge {
-    pub fn new(
-        problem: &Problem,
-        stage: &Stage,
-        next: Option<&Stage>,
-        target: Option<&(Goal, f64)>,
-    ) -> Result<Self, Error> {
-        // The error of an unscaled prediction means nothing; CC is that error once it is scaled.
-        let ahead = next
-            .map(|next| &next.goal)
-            .filter(|_| !stage.optimizer.needs_residuals() && problem.data.is_some());
-        let ahead = ahead.map(|goal| {
-            if stage.goal.ignores_scale() && !goal.ignores_scale() {
-                Metric::Cc.into()
-            } else {
-                goal.clone()
-            }
-        });
-        let mut judge = Self {
+impl Scorer {
+    pub fn new(problem: &Problem, goals: Goals) -> Result<Self, Error> {
+        let mut scorer = Self {
             passes: Vec::new(),
-            looks_ahead: ahead.is_some(),
-            stage_target: stage.target.map(|value| stage.goal.sign() * value),
-            search_target: target.map(|(goal, value)| goal.sign() * value),
+            looks_ahead: goals.next.is_some(),
+            stage_target: goals
+                .own
+                .zip(goals.stage_target)
+                .map(|(goal, value)| goal.sign() * value),
+            search_target: goals.search_target.map(|(goal, value)| goal.sign() * value),
         };
-        if !stage.optimizer.needs_residuals() || stage.target.is_some() {
-            judge.add(problem, &stage.goal, |costs| &mut costs.own)?;
+        let slots: [(_, Slot); 3] = [
+            (goals.own, |costs| &mut costs.own),
+            (goals.next, |costs| &mut costs.next),
+            (goals.search_target.map(|(goal, _)| goal), |costs| &mut costs.target),
+        ];
+        for (goal, slot) in slots {
+            goal.map_or(Ok(()), |goal| scorer.add(problem, goal, slot))?;
         }
-        if let Some(goal) = &ahead {
-            judge.add(problem, goal, |costs| &mut costs.next)?;
-        }
-        if let Some((goal, _)) = target {
-            judge.add(problem, goal, |costs| &mut costs.target)?;
-        }
-        Ok(judge)
-    }
-
-    /// A judge with no goals, for evaluations outside any stage.
-    pub fn idle() -> Self {
-        Self { passes: Vec::new(), looks_ahead: false, stage_target: None, search_target: None }
+        Ok(scorer)
     }
 
     fn add(&mut self, problem: &Problem, goal: &Goal, slot: Slot) -> Result<(), Error> {
@@ -95,70 +92,49 @@ impl Judge {
         self.stage_target.is_some() || self.search_target.is_some()
     }
 
-    /// The costs of a prediction on the packed rows. `undefined` is told why a goal has no value.
+    /// Halts if these costs meet a target.
+    pub fn check_targets(&self, costs: Costs) -> Result<(), Halt> {
+        if costs.own.is_finite() && self.search_target.is_some_and(|target| costs.target <= target)
+        {
+            Err(Halt::SearchTarget)
+        } else if self.stage_target.is_some_and(|target| costs.own <= target) {
+            Err(Halt::StageTarget)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The costs of a prediction on the packed rows. `undefined` may ask why a goal has no value.
     pub fn costs(
         &self,
+        problem: &Problem,
         predicted: &[f64],
-        mut undefined: impl FnMut(&dyn std::fmt::Display),
+        mut undefined: impl FnMut(&dyn Fn() -> Failure),
     ) -> Costs {
+        let finite = |cost: f64| if cost.is_finite() { cost } else { f64::INFINITY };
+        let Some(data) = &problem.data else {
+            let cost = finite(predicted[0]);
+            return Costs { own: cost, next: cost, target: cost };
+        };
         let mut costs = Costs::default();
         for pass in &self.passes {
             let scores = pass.target.scores(&predicted[pass.rows.clone()], pass.needs);
             for (slot, weight, objective) in &pass.parts {
-                let cost = match &scores {
-                    Ok(scores) => objective.cost(scores).map_err(|reason| undefined(&reason)),
-                    Err(error) => Err(error).map_err(|error| undefined(error)),
-                };
-                *slot(&mut costs) += cost
-                    .ok()
-                    .filter(|cost| cost.is_finite())
-                    .map_or(f64::INFINITY, |cost| weight * cost);
+                let cost = scores
+                    .as_ref()
+                    .map_err(Clone::clone)
+                    .and_then(|scores| Ok(objective.cost(scores)?));
+                *slot(&mut costs) += cost.map_or_else(
+                    |error| {
+                        undefined(&|| {
+                            Failure::of_scoring(error.clone(), &data.rows[pass.rows.clone()])
+                        });
+                        f64::INFINITY
+                    },
+                    |cost| weight * finite(cost),
+                );
             }
         }
         costs
     }
-}
-
-/// Refuses a goal that no prediction could give a meaningful value on this problem.
-pub(crate) fn check_goal(problem: &Problem, goal: &Goal) -> Result<(), Error> {
-    goal.check()?;
-    let Some(data) = &problem.data else {
-        let refusal =
-            || Error::Plan(format!("a plain cost function has no series to score with {goal}"));
-        return if goal.parts.is_empty() { Ok(()) } else { Err(refusal()) };
-    };
-    if goal.parts.is_empty() {
-        return Err(Error::Plan(
-            "a fit to a series needs a metric or an objective, not a plain cost".into(),
-        ));
-    }
-    for part in &goal.parts {
-        let range = part.rows.clone().unwrap_or(0..problem.outputs);
-        let rows = data.packed(&range);
-        if range.end > problem.outputs || rows.is_empty() {
-            return Err(Error::Plan(format!(
-                "the rows {range:?} of {goal} hold nothing to fit, or end past the data"
-            )));
-        }
-        let (objective, observed) =
-            (part.objective.as_ref().map_err(Clone::clone)?, &data.observed[rows.clone()]);
-        if objective.needs().contains(Metric::Emc)
-            && !(observed.iter().any(|&y| y < 0.0) && observed.iter().any(|&y| y > 0.0))
-        {
-            return Err(Error::OneSign);
-        }
-        for metric in
-            objective.needs().iter().filter(|metric| !matches!(metric, Metric::Mse | Metric::Rmse))
-        {
-            if let Err(reason) =
-                data.target(rows.clone(), problem.backend)?.scores(observed, metric)?.get(metric)
-            {
-                return Err(Error::Undefined {
-                    objective: metric.to_string(),
-                    reason: reason.to_string(),
-                });
-            }
-        }
-    }
-    Ok(())
 }

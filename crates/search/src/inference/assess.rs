@@ -1,76 +1,41 @@
 //! Turns a search's best point into a fit: its canonical form, scores, errors and warnings.
 
-use std::time::Instant;
-
 use metrics_core::{Metric, MetricSet, Pairs};
 
 use super::canonical::canonicalize;
-use super::imitate::restore_scale;
-use super::{Account, Estimate, Fit, Holdout, Noise, Warning, uncertainty};
-use crate::engine::{Data, Evaluator, Judge, Monitor, Outcome, Problem, Record, Worker};
-
-use crate::{Error, Scale, Stop};
-
-/// How far the work after a search may go.
-#[derive(Clone, Copy)]
-pub(crate) struct Budget {
-    /// Evaluations in all, the search's included.
-    pub evaluations: u64,
-    pub deadline: Option<Instant>,
-}
-
-/// Runs `work` outside any stage, counting its evaluations into `account` up to `budget`.
-fn metered<R>(
-    problem: &Problem,
-    budget: Budget,
-    account: &mut Account,
-    work: impl FnOnce(&mut Evaluator) -> R,
-) -> R {
-    let (mut worker, judge, monitor) =
-        (Worker::new(problem), Judge::idle(), Monitor::new(None, None));
-    let mut record = Record { evaluations: account.evaluations, ..Record::default() };
-    let result = work(&mut Evaluator {
-        problem,
-        judge: &judge,
-        monitor: &monitor,
-        worker: &mut worker,
-        record: &mut record,
-        allowance: budget.evaluations,
-        deadline: budget.deadline,
-        grace: false,
-    });
-    account.evaluations = record.evaluations;
-    result
-}
+use super::fit::{Estimate, Fit, Holdout};
+use super::scale::restore_scale;
+use super::uncertainty;
+use super::warning::Warning;
+use crate::driver::{Account, Found};
+use crate::error::{Error, Failure};
+use crate::evaluation::{Evaluator, Meter};
+use crate::model::Scale;
+use crate::noise::Loss;
+use crate::problem::{Data, Problem};
+use crate::stop::Stop;
 
 /// Restores the scale of a point whose goal ignored it, and picks the canonical form. Whatever the
 /// budget does not cover is left undone.
-pub(crate) fn tidy(
-    problem: &Problem,
-    outcome: &mut Outcome,
-    budget: Budget,
-    account: &mut Account,
-) {
-    let Outcome { unscaled, values, .. } = outcome;
-    unscaled.take_if(|stage| {
-        metered(problem, budget, account, |evaluator| restore_scale(evaluator, stage, values))
+pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) {
+    let Found { unscaled, values, .. } = found;
+    unscaled.take_if(|goal| {
+        Evaluator::apart(problem, meter, |evaluator| restore_scale(evaluator, goal, values))
             == Ok(true)
     });
-    let _ = metered(problem.shortest(), budget, account, |evaluator| {
-        canonicalize(evaluator, &mut outcome.values)
-    });
+    let _ =
+        Evaluator::apart(problem.shortest(), meter, |evaluator| canonicalize(evaluator, values));
 }
 
-/// Scores `values` by the model's own output. That takes one evaluation, and the standard errors
-/// take what more the `budget` allows.
+/// Scores the point by the model's own output. That takes one evaluation, and the standard errors
+/// take what more the `meter` allows.
 pub(crate) fn assess(
     problem: &Problem,
     holdout: Option<&Data>,
-    noise: Noise,
-    values: &[f64],
-    budget: Budget,
-    mut account: Account,
+    found: Found,
+    mut meter: Meter,
 ) -> Result<Fit, Error> {
+    let Found { ref values, mut account, unscaled, .. } = found;
     let (data, parameters) = (problem.data(), problem.model.parameters());
     let estimate = |(index, &value): (usize, &f64)| {
         let frequency =
@@ -88,38 +53,34 @@ pub(crate) fn assess(
     };
     let mut estimates: Vec<Estimate> = values.iter().enumerate().map(estimate).collect();
     let (mut predicted, mut warnings) = (vec![0.0; problem.outputs], Vec::new());
-    let score = |data: &Data, predicted: &[f64]| -> Result<_, Error> {
+    let score = |data: &Data, predicted: &[f64]| {
         let mut packed = vec![0.0; data.len()];
         data.pack(predicted, &mut packed);
         let pairs = Pairs::new(&packed, &data.observed).backend(problem.backend);
-        Ok(data
-            .weights
-            .as_ref()
-            .map_or(pairs, |weights| pairs.weights(weights))
-            .scores(MetricSet::ALL)?)
+        data.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(MetricSet::ALL)
     };
-    account.evaluations += 1;
-    let evaluations = account.evaluations;
-    let failed = |reason: &dyn ToString| Error::NoFiniteCost {
-        evaluations,
-        reason: Some(reason.to_string()),
-    };
-    let mut doubts = Vec::new();
-    let (train, statistics) = metered(problem, budget, &mut account, |evaluator| {
-        evaluator
-            .worker
-            .instance
-            .predict(values, &mut predicted)
-            .map_err(|error| failed(&error))?;
-        let train = score(data, &predicted).map_err(|error| failed(&error))?;
+    meter.spent += 1;
+    let (evaluations, mut doubts) = (meter.spent, Vec::new());
+    let loss = account.stages.last().and_then(|stage| stage.goal.loss()).unwrap_or(Loss::Squared);
+    let assessed = Evaluator::apart(problem, &mut meter, |evaluator| {
+        let result = evaluator.runner.instance.predict(values, &mut predicted);
+        evaluator.absorb(result, &mut predicted);
+        let train = score(data, &predicted).map_err(|error| {
+            let reason =
+                evaluator.record.failure.take().unwrap_or(Failure::of_scoring(error, &data.rows));
+            Error::NoFiniteCost { evaluations, reason: Some(reason) }
+        })?;
         let mut residual = Vec::from_iter(
             data.rows.iter().zip(data.observed.iter()).map(|(&row, y)| y - predicted[row]),
         );
-        evaluator.weigh(&mut residual);
+        evaluator.problem.weigh(&mut residual);
         let statistics =
-            uncertainty::estimate(evaluator, &residual, noise, &mut estimates, &mut doubts);
+            uncertainty::estimate(evaluator, &residual, loss, &mut estimates, &mut doubts);
         Ok::<_, Error>((train, statistics.ok().flatten()))
-    })?;
+    });
+    meter.monitor.check_model()?;
+    let (train, statistics) = assessed?;
+    account.evaluations = meter.spent;
 
     let undefined =
         holdout.and_then(|held| held.rows.iter().copied().find(|&row| !predicted[row].is_finite()));
@@ -139,7 +100,7 @@ pub(crate) fn assess(
     {
         warnings.push(Warning::NoSkill { rmse, baseline });
     }
-    warnings.extend(account.shortfall());
+    warnings.extend(shortfall(&account));
     // Another goal may give up some squared error on purpose.
     let is_least_squares =
         account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
@@ -159,22 +120,23 @@ pub(crate) fn assess(
             warnings.push(Warning::OnBound { name: parameter.name.clone(), bound });
         }
     }
+    warnings.extend(unscaled.map(|_| Warning::Unscaled));
+    account.seconds = meter.monitor.began.elapsed().as_secs_f64();
     Ok(Fit { parameters: estimates, predicted, train, holdout, statistics, warnings, account })
 }
 
-impl Account {
-    /// The limit or cancellation that cut the search short. A scouting stage is meant to be cut.
-    pub(crate) fn interruption(&self) -> Option<Stop> {
-        let searching = self.stages.first().filter(|_| self.agreement.is_some());
-        let stops = [self.stages.last(), searching].into_iter().flatten().map(|stage| stage.stop);
-        stops
-            .into_iter()
-            .find(|stop| matches!(stop, Stop::Evaluations | Stop::Time | Stop::Cancelled))
-    }
-
-    fn shortfall(&self) -> Option<Warning> {
-        let disagreement =
-            self.agreement.filter(|agreement| !agreement.is_enough() && !self.reached_target);
-        self.interruption().map(Warning::CutShort).or(disagreement.map(Warning::Disagreement))
-    }
+/// Why the search may have ended short of the best fit.
+fn shortfall(account: &Account) -> Option<Warning> {
+    let disagreement =
+        account.agreement.filter(|agreement| !agreement.is_enough() && !account.reached_target);
+    // Where independent searches stall at one value, it is a minimum at a kink or in noise.
+    let is_short = |stop: &Stop| match stop {
+        Stop::StepLimit => true,
+        Stop::Stalled | Stop::NotFinite => account.agreement.is_none(),
+        _ => false,
+    };
+    let unconverged = account.stages.last().map(|stage| stage.stop).filter(is_short);
+    (account.interruption().map(Warning::CutShort))
+        .or(disagreement.map(Warning::Disagreement))
+        .or(unconverged.map(Warning::Unconverged))
 }

@@ -4,17 +4,15 @@
 //! Nothing here reads the model's algebra. A change of shape is proposed, the coefficients are
 //! solved for the original prediction, and the change stands if they reproduce it.
 
-use super::imitate::imitating;
-use crate::engine::{Evaluator, Halt};
-use crate::optimizer::{Solver, groups};
-use crate::{Parameter, Scale};
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Change, Refit};
+use crate::model::{Parameter, Scale};
 
 /// A change stands if it moves the prediction by less than this share of its misfit or spread.
 const SAME: f64 = 1e-5;
 
-struct Forms<'f, 'e, 'a> {
-    evaluator: &'f mut Evaluator<'e, 'a>,
-    solver: Solver,
+struct Forms<'f, 'r, 'e, 'a> {
+    refit: &'f mut Refit<'r, 'e, 'a>,
     values: &'f mut Vec<f64>,
     /// The RMS change of prediction that counts as none.
     tolerance: f64,
@@ -23,7 +21,7 @@ struct Forms<'f, 'e, 'a> {
 /// Rewrites `values` in canonical form, as far as the budget allows.
 pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Result<(), Halt> {
     let (problem, data) = (outer.problem, outer.problem.data());
-    let groups = groups(problem);
+    let groups = problem.groups();
     let negative = |index: &usize| values[*index] < 0.0;
     let suspects = problem.space.nonlinear.iter().any(negative)
         || problem
@@ -37,31 +35,31 @@ pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Resu
         return Ok(());
     }
     let mut predicted = vec![0.0; problem.rows()];
-    outer.charge()?;
+    outer.meter.charge()?;
     outer.predict(values, &mut predicted);
     let mut weighed = predicted.clone();
-    outer.weigh(&mut weighed);
+    outer.problem.weigh(&mut weighed);
     let misfit: f64 = weighed.iter().zip(data.scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum();
-    imitating(outer, &predicted, |evaluator| {
+    Refit::run(outer, Change::Curve(&predicted), |refit| {
         // A goal that ignores scale can leave a prediction far larger or smaller than its misfit.
-        let own = evaluator.problem.data();
+        let own = refit.evaluator.problem.data();
         let tolerance =
             SAME * data.rmse(misfit).min(own.rmse(own.variation)) + 1e-13 * own.rmse(own.squares);
-        let mut forms = Forms { evaluator, solver: Solver::default(), values, tolerance };
+        let mut forms = Forms { refit, values, tolerance };
         forms.fold_aliases()?;
         groups.iter().try_for_each(|group| forms.make_positive(group))?;
         forms.order_terms(&groups)
     })
 }
 
-impl Forms<'_, '_, '_> {
+impl Forms<'_, '_, '_, '_> {
     /// Takes the changed shape if it predicts the same and passes `better`.
     fn attempt(
         &mut self,
         change: impl FnOnce(&mut [f64]),
         better: impl FnOnce(&[f64]) -> bool,
     ) -> Result<bool, Halt> {
-        let problem = self.evaluator.problem;
+        let problem = self.refit.evaluator.problem;
         let mut trial = self.values.clone();
         change(&mut trial);
         if !problem
@@ -73,12 +71,7 @@ impl Forms<'_, '_, '_> {
             return Ok(false);
         }
         problem.space.confine(&mut trial);
-        let squares = self.solver.project(
-            self.evaluator,
-            &mut trial,
-            &vec![true; problem.structure.terms.len()],
-            false,
-        )?;
+        let squares = self.refit.solve(&mut trial)?;
         let same = problem.data().rmse(squares) <= self.tolerance && better(&trial);
         if same {
             *self.values = trial;
@@ -87,7 +80,7 @@ impl Forms<'_, '_, '_> {
     }
 
     fn fold_aliases(&mut self) -> Result<(), Halt> {
-        let problem = self.evaluator.problem;
+        let problem = self.refit.evaluator.problem;
         for (frequency, sampling) in problem.structure.frequencies.iter().zip(&problem.samplings) {
             let (rate, Some(step)) = (frequency.rate(self.values), sampling.step) else { continue };
             // The lowest alias, unless the user's start lies nearer to another.
@@ -108,7 +101,7 @@ impl Forms<'_, '_, '_> {
 
     /// Tries to make a group's shape positive, and then its coefficients.
     fn make_positive(&mut self, group: &[usize]) -> Result<(), Halt> {
-        let problem = self.evaluator.problem;
+        let problem = self.refit.evaluator.problem;
         let ranges = &problem.space.ranges;
         let (turning, signed): (Vec<usize>, Vec<usize>) =
             group.iter().partition(|&&index| ranges[index].scale == Scale::Periodic);
@@ -167,7 +160,7 @@ impl Forms<'_, '_, '_> {
     /// Sorts groups of the same form by frequency, or else by their first parameter. If the user
     /// gave starts, the groups keep the order of those.
     fn order_terms(&mut self, groups: &[Vec<usize>]) -> Result<(), Halt> {
-        let problem = self.evaluator.problem;
+        let problem = self.refit.evaluator.problem;
         let parameters = problem.model.parameters();
         let key = |group: &[usize], values: &[f64]| {
             let frequency = problem

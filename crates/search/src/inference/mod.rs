@@ -1,118 +1,13 @@
 //! What a search returns, and the account of how far to trust it.
 
-mod account;
 mod assess;
 mod canonical;
-mod imitate;
+mod fit;
+mod scale;
 mod serial;
 mod uncertainty;
 mod warning;
 
-pub use account::{Account, Agreement, StageSummary};
-pub(crate) use assess::{Budget, assess, tidy};
-use metrics_core::Scores;
-pub(crate) use uncertainty::Noise;
+pub(crate) use assess::{assess, tidy};
+pub use fit::{Estimate, Fit, Holdout, Minimum, Serial, Statistics};
 pub use warning::Warning;
-
-/// A model fitted to a series.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Fit {
-    /// One estimate per parameter, in the model's order.
-    pub parameters: Vec<Estimate>,
-    /// The model's own output at the estimates, for every row.
-    pub predicted: Vec<f64>,
-    /// Every metric on the rows that were fitted. These scores are in-sample.
-    pub train: Scores,
-    /// Scores on the rows that were kept out of the fit.
-    pub holdout: Option<Holdout>,
-    /// Correlations and information criteria. `None` if the budget left no room for the
-    /// derivatives, or if they are not usable.
-    pub statistics: Option<Statistics>,
-    /// Reasons for doubt, gravest first.
-    pub warnings: Vec<Warning>,
-    /// What the search spent, and why it stopped.
-    pub account: Account,
-}
-
-impl Fit {
-    /// The parameters' values, in the model's order.
-    pub fn values(&self) -> Vec<f64> {
-        self.parameters.iter().map(|estimate| estimate.value).collect()
-    }
-
-    /// The estimate of the parameter with this name.
-    pub fn parameter(&self, name: &str) -> Option<&Estimate> {
-        self.parameters.iter().find(|estimate| estimate.name == name)
-    }
-}
-
-/// One fitted parameter.
-///
-/// Standard errors are linearized at the fit: those of least absolute errors if the last goal is
-/// `mae`, and otherwise those of least squares. They are `None` for a
-/// parameter that is fixed, an integer or not determined by the data.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// The parameter's name.
-    pub name: String,
-    /// Its fitted value.
-    pub value: f64,
-    /// The standard error, allowing for any [serial correlation](Statistics::serial). It is
-    /// never below the classical one.
-    pub stderr: Option<f64>,
-    /// The classical standard error, which takes the residuals to be independent.
-    pub stderr_independent: Option<f64>,
-    /// For a frequency, the period in the units of its axis.
-    pub period: Option<f64>,
-}
-
-/// How the fit does on rows that it never saw.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Holdout {
-    /// Every metric, for the model.
-    pub scores: Scores,
-    /// Every metric, for predicting the mean of the fitted rows. A useful model beats this.
-    pub baseline: Scores,
-}
-
-/// Figures that come from linearizing the model at the fit.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Statistics {
-    /// The parameters' correlations, by index. `None` where either has no standard error.
-    pub correlations: Vec<Vec<Option<f64>>>,
-    /// Fitted rows minus the parameters that the data determine.
-    pub degrees_of_freedom: usize,
-    /// Akaike's criterion for independent Gaussian errors, less a constant: `n·ln(SSE/n) + 2k`,
-    /// or `χ² + 2k` with known errors. `None` for an exact fit.
-    pub aic: Option<f64>,
-    /// The Bayesian criterion, with `k·ln n` in place of `2k`.
-    pub bic: Option<f64>,
-    /// The serial correlation that [`Estimate::stderr`] allows for, if the residuals show any.
-    pub serial: Option<Serial>,
-}
-
-/// An autoregression fitted to the residuals, in the order of the rows.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Serial {
-    /// The correlation between neighbouring residuals.
-    pub lag_one: f64,
-    /// How many earlier rows the autoregression uses.
-    pub order: usize,
-}
-
-/// The best point that a search found, without scores or standard errors.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Minimum {
-    /// The parameters' values, in the model's order.
-    pub values: Vec<f64>,
-    /// The value of the last stage's goal there.
-    pub value: f64,
-    /// What the search spent, and why it stopped.
-    pub account: Account,
-}

@@ -1,31 +1,24 @@
 //! Standard errors, from the Jacobian at the fit.
 
-use std::f64::consts::FRAC_PI_2;
-
 use nalgebra::DMatrix;
 
-use super::{Estimate, Statistics, Warning, serial};
-use crate::Scale;
-use crate::engine::{Evaluator, Halt, Problem};
-use crate::optimizer::{Solver, Triangle, UNSEEN, orthogonal_factor};
+use super::fit::{Estimate, Statistics};
+use super::serial;
+use super::warning::Warning;
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Factor, Solver, UNSEEN, orthogonal_factor};
+use crate::model::Scale;
+use crate::noise::Loss;
+use crate::problem::Problem;
 
 /// With this many parameters and fewer rows, it would take seconds to find that none is determined.
 const MANY: usize = 200;
-
-/// What is known of the noise, and how the fit weighed it.
-#[derive(Clone, Copy)]
-pub(crate) struct Noise {
-    /// The weights are the inverse variances themselves, so the residuals rescale nothing.
-    pub known: bool,
-    /// The fit minimized absolute errors, not their squares.
-    pub absolute: bool,
-}
 
 /// Fills in the estimates' standard errors.
 pub(super) fn estimate(
     evaluator: &mut Evaluator,
     residual: &[f64],
-    Noise { known: known_errors, absolute }: Noise,
+    loss: Loss,
     estimates: &mut [Estimate],
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Statistics>, Halt> {
@@ -63,14 +56,10 @@ pub(super) fn estimate(
     let (rows, rank, squares) =
         (data.len() as f64, directions.ncols(), backend.dot(residual, residual));
     let degrees_of_freedom = data.len().saturating_sub(rank);
-    let signs = (absolute && degrees_of_freedom > 0).then(|| signed_influence(residual, rank));
-    let influence = signs.as_deref().unwrap_or(residual);
+    let influence = &*loss.influence(residual, rank);
     let scatter = backend.dot(influence, influence) / degrees_of_freedom as f64;
-    let variance = if known_errors {
-        data.unit.powi(2) * if absolute { FRAC_PI_2 } else { 1.0 }
-    } else {
-        scatter
-    };
+    let known_errors = data.known_errors;
+    let variance = if known_errors { data.unit.powi(2) * loss.normal_variance() } else { scatter };
     // Five standard deviations of the reduced chi-squared, and at least a doubling.
     if known_errors
         && degrees_of_freedom > 0
@@ -92,8 +81,9 @@ pub(super) fn estimate(
         directions.column_iter().map(combination).collect()
     };
     let above_rounding = squares > data.noise_floor() && degrees_of_freedom > 0;
-    let serial =
-        above_rounding.then(|| serial::covariance(backend, influence, orthonormal)).flatten();
+    let serial = above_rounding
+        .then(|| serial::covariance(backend, influence, &data.segments, orthonormal))
+        .flatten();
     let covariance = serial.as_ref().map_or(classical.clone(), |(_, inner, noise_variance)| {
         &directions
             * inner
@@ -141,11 +131,7 @@ pub(super) fn estimate(
         let (a, b) = (a?, b?);
         Some((shape[(a, b)] / (shape[(a, a)].sqrt() * shape[(b, b)].sqrt())).clamp(-1.0, 1.0))
     };
-    let misfit = if known_errors {
-        squares / variance
-    } else {
-        rows * ((squares / rows).ln() - 2.0 * data.unit.ln())
-    };
+    let misfit = if known_errors { squares / variance } else { data.deviance(squares) };
     let criterion = |penalty: f64| {
         Some(misfit + penalty * problem.space.free.len() as f64).filter(|value| value.is_finite())
     };
@@ -161,22 +147,6 @@ pub(super) fn estimate(
     }))
 }
 
-/// Each row's pull on a fit of least absolute errors: its residual's sign, over twice the noise's
-/// density at zero. Least squares on these gives that fit's errors, and an outlier counts once.
-fn signed_influence(residual: &[f64], rank: usize) -> Vec<f64> {
-    // Such a fit passes through one row per parameter, and those rows say nothing of the density.
-    let mut sizes = Vec::from_iter(residual.iter().map(|value| value.abs()));
-    sizes.sort_unstable_by(f64::total_cmp);
-    let sizes = &sizes[rank..];
-    let count = sizes.len() as f64;
-    let place = ((2.0 * count.powf(-1.0 / 3.0)).min(0.7) * count) as usize;
-    let pull = sizes[place] * (count + 1.0) / (place + 1) as f64;
-    residual
-        .iter()
-        .map(|&value| if value.abs() < sizes[0] { 0.0 } else { pull.copysign(value) })
-        .collect()
-}
-
 /// Combinations of the columns, each of unit norm, that are orthonormal and span all that the data
 /// determine; and for each column, whether it takes part in a combination that they do not.
 fn directions(
@@ -186,10 +156,10 @@ fn directions(
     noise: f64,
 ) -> Option<(DMatrix<f64>, Vec<bool>)> {
     let Some(&first) = columns.first() else { return Some((DMatrix::zeros(0, 0), Vec::new())) };
-    let quick = Triangle::by_cholesky(problem.backend, &[columns, &[first]].concat());
+    let quick = Factor::by_cholesky(problem.backend, &[columns, &[first]].concat());
     if let Some(inverse) = quick
-        .filter(|triangle| triangle.weakest > 1e-6 && !norms.contains(&0.0))
-        .and_then(|triangle| triangle.inverse())
+        .filter(|factor| factor.weakest > 1e-6 && !norms.contains(&0.0))
+        .and_then(|factor| factor.inverse())
     {
         return Some((
             inverse.map_with_location(|row, _, value| value * norms[row]),

@@ -1,9 +1,13 @@
 use std::fmt;
 
-use crate::{Agreement, Stop};
+use serde::Serialize;
+
+use crate::driver::Agreement;
+use crate::stop::Stop;
 
 /// A reason to doubt a fit.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Warning {
     /// On the held-out rows the model does no better than the mean of the fitted rows.
@@ -21,6 +25,8 @@ pub enum Warning {
     CutShort(Stop),
     /// The search used up its own allowance before enough independent searches agreed.
     Disagreement(Agreement),
+    /// The last descent ended short of a minimum, for this reason.
+    Unconverged(Stop),
     /// The residuals are this many times the size that the known errors allow.
     Overdispersed(f64),
     /// There are no more rows than parameters.
@@ -63,6 +69,10 @@ impl fmt::Display for Warning {
             Self::Disagreement(agreement) => write!(
                 f,
                 "the search ran out of budget when only {agreement}, so a better fit may exist"
+            ),
+            Self::Unconverged(stop) => write!(
+                f,
+                "the last descent did not converge ({stop}), so a better fit may lie near this one"
             ),
             Self::Overdispersed(ratio) => write!(
                 f,

@@ -4,9 +4,10 @@
 use metrics_core::AlignedVec;
 
 use super::List;
-use super::triangle::rescale;
-use crate::Term;
-use crate::engine::{Evaluator, Halt};
+use super::factor::bring_into_range;
+use crate::error::Failure;
+use crate::evaluation::{Evaluator, Halt};
+use crate::model::Term;
 
 /// The share of a wave's squared norm below which one of its two directions is not seen.
 pub(crate) const UNSEEN: f64 = 1e-5;
@@ -78,7 +79,8 @@ impl Basis {
         for at in 0..self.stale.len() {
             let (column, is_term) = (self.stale[at], self.stale[at] < self.offsets[terms.len()]);
             let square = self.dot(column, column);
-            let scale = if is_term { rescale(&mut self.columns[column], square) } else { None };
+            let scale =
+                if is_term { bring_into_range(&mut self.columns[column], square) } else { None };
             self.scales[column] = scale.unwrap_or(1.0);
             rescaled |= scale.is_some();
         }
@@ -87,15 +89,10 @@ impl Basis {
         }
         let broken = self.stale.iter().find(|&&column| !self.dot(column, column).is_finite());
         if let Some(&column) = broken {
-            if evaluator.record.best.is_none()
-                && self.columns[column].iter().any(|value| !value.is_finite())
-            {
-                let row = self.columns[column]
-                    .iter()
-                    .position(|value| !value.is_finite())
-                    .map_or(0, |at| data.rows[at]);
-                evaluator.record.fail(&format_args!("model[{row}] is not a finite number"));
-            }
+            evaluator.record.fail(|| {
+                let at = self.columns[column].iter().position(|value| !value.is_finite())?;
+                Some(Failure::NotFinite { row: data.rows[at] })
+            });
             return Ok(false);
         }
         self.current[..terms.len()].copy_from_slice(enabled);
@@ -153,16 +150,16 @@ impl Basis {
         self.probe.copy_from_slice(values);
         terms.iter().for_each(|term| self.probe[term.size()] = 0.0);
         if exact {
-            evaluator.charge()?;
+            evaluator.meter.charge()?;
         }
         if !self.current[terms.len()] && problem.structure.remainder.is_none() {
             rest.copy_from_slice(&data.scaled);
         } else if !self.current[terms.len()] {
             if !exact {
-                evaluator.charge()?;
+                evaluator.meter.charge()?;
             }
             evaluator.predict(&self.probe, rest);
-            evaluator.weigh(rest);
+            evaluator.problem.weigh(rest);
             backend.vectorize(
                 #[inline(always)]
                 || rest.iter_mut().zip(data.scaled.iter()).for_each(|(rest, y)| *rest = y - *rest),
@@ -187,7 +184,7 @@ impl Basis {
                         if part == 0 { 0.0 } else { problem.space.radians(parameter).recip() };
                     term.phase().inspect(|&phase| self.probe[phase] = 0.0);
                     evaluator.derivative(&self.probe, parameter, column);
-                    evaluator.weigh(column);
+                    evaluator.problem.weigh(column);
                 } else {
                     self.probe[term.size()] = by_difference;
                     if let Some(phase) = term.phase() {

@@ -7,7 +7,8 @@ use metrics_core::Backend;
 use nalgebra::{DMatrix, DMatrixView, DVectorViewMut};
 use smallvec::SmallVec;
 
-use super::{List, orthogonal_factor};
+use super::List;
+use super::orthogonal::orthogonal_factor;
 
 /// Cholesky is trusted while each column keeps this share of its squared norm.
 const TRUSTED_PIVOT: f64 = 1e-9;
@@ -16,7 +17,7 @@ pub(super) const DEPENDENT: f64 = 3e-14;
 
 /// `R` and `z` such that `‖A·x − b‖²` is `‖R·x − z‖²` plus a constant. `R` is invertible: a column
 /// that adds nothing to those before it is replaced by one whose coefficient comes out as zero.
-pub(crate) struct Triangle {
+pub(crate) struct Factor {
     /// The transpose of `[R z]`, below and on the diagonal. Nothing else of it is read.
     lower: DMatrix<f64>,
     /// The columns before this one have been solved for and left out.
@@ -25,7 +26,7 @@ pub(crate) struct Triangle {
     pub weakest: f64,
 }
 
-impl Triangle {
+impl Factor {
     /// From the columns of `A` followed by `b`. `None` if they are not finite.
     pub fn of_columns(backend: Backend, columns: &[&[f64]]) -> Option<Self> {
         Self::new(backend, columns, dots(backend, columns), |_| DEPENDENT)
@@ -60,8 +61,8 @@ impl Triangle {
         if !(0..=count).all(|j| dot(j, j).is_finite()) {
             return None;
         }
-        if let Some(triangle) = Self::cholesky(count, &dot) {
-            return Some(triangle);
+        if let Some(factor) = Self::cholesky(count, &dot) {
+            return Some(factor);
         }
         let square = |j: usize| nonzero(dot(j, j));
         let mut r = orthogonal_factor(backend, columns);
@@ -131,7 +132,12 @@ impl Triangle {
         self.z().map(|z| z * z).sum()
     }
 
-    /// How much this `x` lowers it.
+    /// A column's dot product with `b`.
+    pub fn pull(&self, column: usize) -> f64 {
+        self.z().take(column + 1).enumerate().map(|(row, z)| self.at(row, column) * z).sum()
+    }
+
+    /// How much this `x` lowers the sum of squares.
     pub fn gain(&self, x: &[f64]) -> f64 {
         let moved = (0..x.len())
             .map(|row| (row..x.len()).map(|column| self.at(row, column) * x[column]).sum::<f64>());
@@ -190,7 +196,7 @@ fn nonzero(square: f64) -> f64 {
 }
 
 /// Divides a column whose squared norm is out of range by its largest value, and returns that.
-pub(super) fn rescale(column: &mut [f64], square: f64) -> Option<f64> {
+pub(super) fn bring_into_range(column: &mut [f64], square: f64) -> Option<f64> {
     if (1e-150..1e150).contains(&square) || square.is_nan() {
         return None;
     }

@@ -3,9 +3,11 @@
 use metrics_core::AlignedVec;
 
 use super::List;
-use super::triangle::rescale;
-use crate::Scale;
-use crate::engine::{Evaluator, Halt};
+use super::factor::bring_into_range;
+use crate::evaluation::{Evaluator, Halt};
+use crate::model::Scale;
+use crate::problem::Range;
+use crate::stop::Stop;
 
 /// A difference should move the prediction by this share of the data's spread. It is larger than
 /// the usual root of epsilon, because simulators are often noisier than `f64`.
@@ -20,15 +22,21 @@ pub(super) struct Jacobian {
     pub gram: Vec<f64>,
     /// The norm of each parameter's column, or zero if it has had none.
     pub norms: Vec<f64>,
+    /// Whether some derivative had no finite value but zero, so that its parameter cannot move.
+    is_blind: bool,
     /// Each parameter's last finite-difference step, or zero.
     steps: Vec<f64>,
-    behind: AlignedVec,
 }
 
 impl Jacobian {
     pub fn forget(&mut self) {
         self.norms.fill(0.0);
         self.steps.fill(0.0);
+    }
+
+    /// What it means that these derivatives promise no gain.
+    pub fn at_rest(&self) -> Stop {
+        if self.is_blind { Stop::NotFinite } else { Stop::Converged }
     }
 
     /// Differentiates at `values`, where the residual is `residual`. `central` differences cost
@@ -46,23 +54,21 @@ impl Jacobian {
             .resize_with(count.max(self.columns.len()), || AlignedVec::zeroed(problem.rows()));
         self.norms.resize(values.len(), 0.0);
         if problem.model.has_derivatives() {
-            evaluator.charge()?;
+            evaluator.meter.charge()?;
             for (&parameter, column) in parameters.iter().zip(&mut self.columns) {
                 evaluator.derivative(values, parameter, column);
-                evaluator.weigh(column);
+                evaluator.problem.weigh(column);
             }
         } else {
             self.steps.resize(values.len(), 0.0);
-            let mut moved = values.to_vec();
-            for (at, &parameter) in parameters.iter().enumerate() {
-                self.difference(evaluator, &mut moved, residual, parameter, at, central)?;
-            }
+            self.differences(evaluator, values, residual, parameters, central)?;
         }
         self.gram.resize((count + 1).pow(2), 0.0);
         self.scales.clear();
         self.scales.resize(count, 1.0);
         self.multiply(evaluator, count, residual);
         let mut mended = false;
+        self.is_blind = false;
         for (at, column) in self.columns[..count].iter_mut().enumerate() {
             let mut square = self.gram[at * (count + 2)];
             if !square.is_finite() {
@@ -70,8 +76,9 @@ impl Jacobian {
                 // nearly always zero.
                 column.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
                 (square, mended) = (problem.backend.dot(column, column), true);
+                self.is_blind |= square == 0.0;
             }
-            if let Some(scale) = rescale(column, square) {
+            if let Some(scale) = bring_into_range(column, square) {
                 (self.scales[at], mended) = (scale, true);
             }
         }
@@ -92,70 +99,96 @@ impl Jacobian {
         evaluator.problem.backend.gram(&columns, &mut self.gram);
     }
 
-    /// Fills one column by differences that stay within the bounds, and adapts the step for next time.
-    fn difference(
+    /// Fills the columns by differences that stay within the bounds, all in one batch, and adapts
+    /// the steps for next time. A column whose step proves far off is done once more.
+    fn differences(
         &mut self,
         evaluator: &mut Evaluator,
-        values: &mut [f64],
+        values: &[f64],
         residual: &[f64],
-        parameter: usize,
-        at: usize,
+        parameters: &[usize],
         central: bool,
     ) -> Result<(), Halt> {
-        let (data, range) = (evaluator.problem.data(), &evaluator.problem.space.ranges[parameter]);
-        let value = values[parameter];
-        let floor = if range.scale == Scale::Log {
-            0.0
-        } else if range.width().is_finite() {
-            0.01 * range.width()
-        } else {
-            0.0
-        };
-        let size = Some(value.abs().max(floor))
-            .filter(|size| size.is_normal())
-            .unwrap_or(1.0)
-            .min(range.width());
-        let longest = (0.03 * size.max(if range.width().is_finite() { 0.0 } else { 1.0 }))
-            .min(0.4 * range.width());
-        let mut step =
-            if self.steps[parameter] > 0.0 { self.steps[parameter] } else { 1e-5 * size }
-                .min(longest);
+        let (problem, data) = (evaluator.problem, evaluator.problem.data());
         let wanted = MOVEMENT * data.variation.max(1e-6 * data.squares).sqrt();
-        let column = &mut self.columns[at];
-        for retry in [true, false] {
-            let (ahead, behind) = if value + step <= range.hi {
-                (value + step, value - step)
-            } else {
-                (value - step, value + step)
+        let mut pending = Vec::from_iter(parameters.iter().copied().enumerate());
+        for _ in 0..2 {
+            let plan = |&(_, index): &(usize, usize)| {
+                Difference::new(
+                    &problem.space.ranges[index],
+                    values[index],
+                    self.steps[index],
+                    central,
+                )
             };
-            values[parameter] = ahead;
-            evaluator.weighed_prediction(values, column)?;
-            self.behind.resize(column.len());
-            values[parameter] =
-                if central && (range.lo..=range.hi).contains(&behind) { behind } else { value };
-            if values[parameter] == value {
-                evaluator.problem.backend.combine(
-                    0.0,
-                    [(1.0, &data.scaled[..]), (-1.0, residual)],
-                    &mut self.behind,
-                );
-            } else {
-                evaluator.weighed_prediction(values, &mut self.behind)?;
+            let differences = Vec::from_iter(pending.iter().map(plan));
+            let (mut points, mut uses) = (Vec::new(), Vec::new());
+            for (&(at, index), difference) in pending.iter().zip(&differences) {
+                for (value, is_ahead) in
+                    [(Some(difference.ahead), true), (difference.behind, false)]
+                {
+                    let Some(value) = value else { continue };
+                    let mut point = values.to_vec();
+                    point[index] = value;
+                    points.push(point);
+                    uses.push((at, is_ahead));
+                }
             }
-            let run = ahead - std::mem::replace(&mut values[parameter], value);
-            column
-                .iter_mut()
-                .zip(self.behind.iter())
-                .for_each(|(ahead, behind)| *ahead = (*ahead - behind) / run);
-            let movement = evaluator.problem.backend.dot(column, column).sqrt() * step;
-            let better = (step * wanted / movement).max(1e-13 * value.abs()).min(longest);
-            let far_off = !(1e-3..1e3).contains(&(better / step));
-            step = if better.is_normal() { better } else { step };
-            if !(retry && far_off) {
-                break;
+            evaluator.predict_each(&points, |_, point, predicted| {
+                problem.weigh(predicted);
+                let (column, is_ahead) = (&mut self.columns[uses[point].0], uses[point].1);
+                if is_ahead {
+                    column.copy_from_slice(predicted);
+                } else {
+                    column.iter_mut().zip(predicted).for_each(|(ahead, behind)| *ahead -= *behind);
+                }
+                Ok(())
+            })?;
+            let mut far_off = Vec::new();
+            for ((at, index), Difference { step, longest, ahead, behind }) in
+                pending.into_iter().zip(differences)
+            {
+                let column = &mut self.columns[at];
+                if behind.is_none() {
+                    let here = data.scaled.iter().zip(residual).map(|(y, residual)| y - residual);
+                    column.iter_mut().zip(here).for_each(|(ahead, here)| *ahead -= here);
+                }
+                let run = ahead - behind.unwrap_or(values[index]);
+                column.iter_mut().for_each(|rise| *rise /= run);
+                let movement = problem.backend.dot(column, column).sqrt() * step;
+                let better =
+                    (step * wanted / movement).max(1e-13 * values[index].abs()).min(longest);
+                self.steps[index] = if better.is_normal() { better } else { step };
+                far_off.extend((!(1e-3..1e3).contains(&(better / step))).then_some((at, index)));
             }
+            pending = far_off;
         }
-        self.steps[parameter] = step;
         Ok(())
+    }
+}
+
+/// The values of one parameter at which a difference is taken.
+struct Difference {
+    step: f64,
+    longest: f64,
+    ahead: f64,
+    /// `None` for a one-sided difference.
+    behind: Option<f64>,
+}
+
+impl Difference {
+    /// `last` is the step that suited the parameter last time, or zero.
+    fn new(range: &Range, value: f64, last: f64, central: bool) -> Self {
+        let (width, bounded) = (range.width(), range.width().is_finite());
+        let floor = if bounded && range.scale != Scale::Log { 0.01 * width } else { 0.0 };
+        let size =
+            Some(value.abs().max(floor)).filter(|size| size.is_normal()).unwrap_or(1.0).min(width);
+        let longest = (0.03 * size.max(if bounded { 0.0 } else { 1.0 })).min(0.4 * width);
+        let step = if last > 0.0 { last } else { 1e-5 * size }.min(longest);
+        let signed = if value + step <= range.hi { step } else { -step };
+        let behind = Some(value - signed).filter(|&behind| {
+            central && behind != value && (range.lo..=range.hi).contains(&behind)
+        });
+        Self { step, longest, ahead: value + signed, behind }
     }
 }

@@ -1,10 +1,15 @@
 //! Bounded Levenberg-Marquardt.
 
-use super::List;
-use super::triangle::DEPENDENT;
-use super::{Solver, Triangle};
-use crate::Scale;
-use crate::engine::{Evaluator, Halt, Problem};
+use super::factor::{DEPENDENT, Factor};
+use super::{List, Solver};
+use crate::evaluation::{Evaluator, Halt};
+use crate::model::Scale;
+use crate::problem::Problem;
+use crate::stop::Stop;
+
+/// A point is stationary if no parameter alone promises more than this share of the sum of squares.
+/// It leaves room for finite differences.
+const STATIONARY: f64 = 1e-6;
 
 /// How far a descent goes.
 #[derive(Clone, Copy)]
@@ -19,6 +24,8 @@ pub(crate) struct Effort {
 }
 
 impl Effort {
+    /// Enough to rank basins.
+    pub const ROUGH: Self = Self { steps: 10, tolerance: 1e-3, ..Self::SEARCH };
     /// Enough to tell whether two searches agree.
     pub const SEARCH: Self =
         Self { steps: 200, tolerance: 1e-7, rival: f64::INFINITY, precise: false };
@@ -26,24 +33,29 @@ impl Effort {
         Self { steps: 1000, tolerance: 1e-18, rival: f64::INFINITY, precise: true };
 }
 
+/// Where a descent ended, and why.
+pub(crate) struct Descended {
+    pub squares: f64,
+    pub stop: Stop,
+}
+
 /// The linearized problem in the parameters that may move.
 struct Linearized {
     parameters: List<usize>,
     /// What each parameter's column was divided by.
     scales: List<f64>,
-    triangle: Triangle,
+    factor: Factor,
 }
 
 impl Solver {
-    /// Descends from `values`, which end at the best point, and returns its sum of squares.
-    /// Only the enabled terms take part.
+    /// Descends from `values`, which end at the best point. Only the enabled terms take part.
     pub fn descend(
         &mut self,
         evaluator: &mut Evaluator,
         values: &mut [f64],
         enabled: &[bool],
         effort: Effort,
-    ) -> Result<f64, Halt> {
+    ) -> Result<Descended, Halt> {
         let problem = evaluator.problem;
         let (data, exact) = (problem.data(), problem.model.has_derivatives());
         let tolerance = if exact { effort.tolerance } else { effort.tolerance.max(1e-14) };
@@ -58,43 +70,49 @@ impl Solver {
         let (mut damping, mut last_full_gain, mut slow_steps) =
             (if effort.precise { 1e-4 } else { 1e-3 }, f64::INFINITY, 0);
         for iteration in 0..effort.steps {
+            let ended = move |stop| Ok(Descended { squares, stop });
             if !squares.is_finite() || squares <= floor {
-                break;
+                return ended(if squares.is_finite() { Stop::Converged } else { Stop::NotFinite });
             }
-            let Some(linear) = self.linearize(
-                evaluator,
-                values,
-                enabled,
-                effort.precise && last_full_gain < 1e-6 * squares,
-            )?
-            else {
-                break;
+            let central = effort.precise && last_full_gain < 1e-6 * squares;
+            let linear = match self.linearize(evaluator, values, enabled, central)? {
+                Ok(linear) => linear,
+                Err(stop) => return ended(stop),
             };
-            let full_gain = linear.triangle.full_gain();
+            let full_gain = linear.factor.full_gain();
             let rounding = 4.0
                 * f64::EPSILON
                 * ((squares * data.squares).sqrt() + f64::EPSILON * data.squares);
             let stalled = full_gain < rounding && full_gain >= last_full_gain;
             let optimism = if full_gain < 1e-3 * squares { 2.0 } else { 4.0 };
             let hopeless = squares - optimism * full_gain > effort.rival * (1.0 - 1e-4);
-            if full_gain <= tolerance * squares + floor
-                || stalled
-                || (hopeless && (iteration > 0 || full_gain < 0.02 * squares))
-            {
-                break;
+            if full_gain <= tolerance * squares + floor || stalled {
+                return ended(self.jacobian.at_rest());
             }
+            if hopeless && (iteration > 0 || full_gain < 0.02 * squares) {
+                return ended(Stop::Outrun);
+            }
+            // Steps also cease to help at a minimum that the linear model describes badly.
+            let unless_stationary = |stop, values: &[f64], norms: &[f64], metric: &[f64]| {
+                let negligible = STATIONARY * squares + data.noise_floor();
+                if linear.steepest_gain(values, norms, metric) <= negligible {
+                    Stop::Converged
+                } else {
+                    stop
+                }
+            };
             last_full_gain = full_gain;
             // A parameter whose effect fades keeps some of its damping, or it would fly off.
             for (at, &index) in linear.parameters.iter().enumerate() {
                 metric[index] =
-                    (linear.triangle.column_norm(at) * linear.scales[at]).max(0.8 * metric[index]);
+                    (linear.factor.column_norm(at) * linear.scales[at]).max(0.8 * metric[index]);
             }
 
-            let mut growth = 3.0;
+            let (mut growth, mut obstacle) = (3.0, Stop::Stalled);
             let reached = loop {
                 let Some(expected) = linear.step(problem, values, &metric, damping, &mut trial)
                 else {
-                    return Ok(squares);
+                    return ended(Stop::NotFinite);
                 };
                 let reached = self.project(evaluator, &mut trial, enabled, true)?;
                 if effort.precise && expected < rounding && reached <= squares + 4.0 * rounding {
@@ -114,32 +132,41 @@ impl Solver {
                     slow_steps = if slow { slow_steps + 1 } else { 0 };
                     break reached;
                 }
+                if trial[..] != *values {
+                    obstacle = if reached.is_finite() { Stop::Stalled } else { Stop::NotFinite };
+                }
                 if expected <= rounding.max(0.1 * tolerance * squares) && damping > 1e-3
                     || damping > 1e20
                 {
-                    return Ok(squares);
+                    return ended(unless_stationary(
+                        obstacle,
+                        values,
+                        &self.jacobian.norms,
+                        &metric,
+                    ));
                 }
                 damping = damping.max(1e-14) * growth;
                 growth *= 2.5;
             };
             values.copy_from_slice(&trial);
-            squares = reached;
             if slow_steps >= if effort.precise { 10 } else { 3 } {
-                break;
+                let stop = unless_stationary(Stop::Stalled, values, &self.jacobian.norms, &metric);
+                return Ok(Descended { squares: reached, stop });
             }
+            squares = reached;
         }
-        Ok(squares)
+        Ok(Descended { squares, stop: Stop::StepLimit })
     }
 
-    /// Linearizes at the point projected last, with the free coefficients solved for. `None` if
-    /// nothing can move.
+    /// Linearizes at the point projected last, with the free coefficients solved for. If nothing
+    /// can move, gives the reason.
     fn linearize(
         &mut self,
         evaluator: &mut Evaluator,
         values: &[f64],
         enabled: &[bool],
         central: bool,
-    ) -> Result<Option<Linearized>, Halt> {
+    ) -> Result<Result<Linearized, Stop>, Halt> {
         let Self { basis, jacobian, residual, .. } = self;
         let Problem { space, structure, backend, .. } = evaluator.problem;
         let mut parameters = List::from_slice(&space.nonlinear);
@@ -167,7 +194,7 @@ impl Solver {
         }
         parameters.retain(|&mut index| space.ranges[index].scale != Scale::Integer);
         if parameters.is_empty() {
-            return Ok(None);
+            return Ok(Err(Stop::Converged));
         }
         jacobian.update(evaluator, values, residual, &parameters, central)?;
         for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
@@ -202,18 +229,32 @@ impl Solver {
         };
         // A redundant parameter's column is only noise once the others are projected out of it.
         let noise = if evaluator.problem.model.has_derivatives() { 1e-11 } else { 1e-7 };
-        let triangle =
-            Triangle::new(*backend, &columns, dot, |j| if j < first { DEPENDENT } else { noise });
+        let factor =
+            Factor::new(*backend, &columns, dot, |j| if j < first { DEPENDENT } else { noise });
         kept.pop();
-        Ok(triangle.filter(|_| !kept.is_empty()).map(|triangle| Linearized {
+        if kept.is_empty() {
+            return Ok(Err(jacobian.at_rest()));
+        }
+        Ok(factor.ok_or(Stop::NotFinite).map(|factor| Linearized {
             parameters: kept.iter().map(|&at| parameters[at]).collect(),
             scales: kept.iter().map(|&at| jacobian.scales[at]).collect(),
-            triangle: triangle.after(first),
+            factor: factor.after(first),
         }))
     }
 }
 
 impl Linearized {
+    /// The most that one parameter alone promises to gain, beyond its own rounding. `norms` are those
+    /// of the derivatives, and `metric` what they lately were: a derivative that has just vanished
+    /// promises nothing.
+    fn steepest_gain(&self, values: &[f64], norms: &[f64], metric: &[f64]) -> f64 {
+        let gain = |(at, &index): (usize, &usize)| {
+            let movement = self.factor.pull(at) * self.scales[at] / norms[index].max(metric[index]);
+            movement.powi(2) - (4.0 * f64::EPSILON * values[index] * norms[index]).powi(2)
+        };
+        self.parameters.iter().enumerate().map(gain).fold(0.0, f64::max)
+    }
+
     /// Writes the point that a damped step reaches into `trial`, and returns the gain expected.
     fn step(
         &self,
@@ -223,9 +264,9 @@ impl Linearized {
         damping: f64,
         trial: &mut [f64],
     ) -> Option<f64> {
-        let (space, Self { parameters, scales, triangle }) = (&problem.space, self);
+        let (space, Self { parameters, scales, factor }) = (&problem.space, self);
         let weight = |(&index, scale): (&usize, &f64)| damping.sqrt() * metric[index] / scale;
-        let weights = if damping < 1e-2 * triangle.weakest {
+        let weights = if damping < 1e-2 * factor.weakest {
             List::new()
         } else {
             parameters.iter().zip(scales).map(weight).collect()
@@ -247,7 +288,7 @@ impl Linearized {
         let mut fixed = List::from_elem(None, parameters.len());
         let step = loop {
             // The parameter that meets a bound first stops there, and the rest make up for it.
-            let step = triangle.solve(problem.backend, &fixed, &weights)?;
+            let step = factor.solve(problem.backend, &fixed, &weights)?;
             let hits = (0..step.len()).filter(|&at| fixed[at].is_none()).filter_map(|at| {
                 let [down, up] = room(at);
                 (step[at] < down || step[at] > up).then(|| (at, step[at].clamp(down, up)))
@@ -286,6 +327,6 @@ impl Linearized {
             trial[phase] = values[phase] + across.atan2(along) / space.radians(phase);
         }
         space.confine(trial);
-        trial.iter().all(|value| value.is_finite()).then(|| triangle.gain(&step))
+        trial.iter().all(|value| value.is_finite()).then(|| factor.gain(&step))
     }
 }

@@ -2,21 +2,23 @@
 //! solved exactly at every point (variable projection, with Kaufman's Jacobian).
 
 mod basis;
+mod factor;
 mod jacobian;
 mod marquardt;
 mod orthogonal;
 mod projection;
-mod triangle;
+mod refit;
 
 use basis::Basis;
 pub(crate) use basis::UNSEEN;
+pub(crate) use factor::Factor;
 use jacobian::Jacobian;
 pub(crate) use marquardt::Effort;
 use metrics_core::AlignedVec;
 pub(crate) use orthogonal::orthogonal_factor;
-pub(crate) use triangle::Triangle;
+pub(crate) use refit::{Change, Refit, Rescaling};
 
-use crate::engine::{Evaluator, Halt};
+use crate::evaluation::{Evaluator, Halt};
 
 /// A short-lived list that is usually small. Small fits would otherwise spend much of their time
 /// allocating.
@@ -29,7 +31,6 @@ pub(crate) struct Solver {
     jacobian: Jacobian,
     /// Data minus model, at the point projected last.
     residual: AlignedVec,
-    pub scanner: super::explore::Scanner,
 }
 
 impl Solver {

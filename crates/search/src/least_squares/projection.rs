@@ -1,10 +1,10 @@
 //! Solves for the terms' coefficients, within their bounds.
 
-use super::List;
-use super::triangle::DEPENDENT;
-use super::{Solver, Triangle};
-use crate::Term;
-use crate::engine::{Evaluator, Halt, Space};
+use super::factor::{DEPENDENT, Factor};
+use super::{List, Solver};
+use crate::evaluation::{Evaluator, Halt};
+use crate::model::Term;
+use crate::problem::Space;
 
 /// Below this Cholesky pivot, the coefficients get a step of iterative refinement.
 const REFINE_BELOW: f64 = 1e-4;
@@ -54,12 +54,8 @@ impl Solver {
         let (space, active) = (&problem.space, &basis.active);
         let columns = List::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
         let (rest, shapes) = columns.split_last()?;
-        let triangle = Triangle::new(
-            backend,
-            &columns,
-            |i, j| basis.dot(active[i], active[j]),
-            |_| DEPENDENT,
-        )?;
+        let factor =
+            Factor::new(backend, &columns, |i, j| basis.dot(active[i], active[j]), |_| DEPENDENT)?;
         let scale = |at: usize| basis.scales[active[at]];
         // Each enabled term, with its first place among the active columns.
         let placed = || {
@@ -84,14 +80,14 @@ impl Solver {
             let fitted = x.iter().zip(shapes).map(|(x, shape)| (-x, *shape));
             backend.combine(0.0, std::iter::once((1.0, *rest)).chain(fitted), residual);
         };
-        let mut x = triangle.solve(backend, &fixed, &[])?;
-        if triangle.weakest < REFINE_BELOW
-            && triangle.weakest > 0.0
+        let mut x = factor.solve(backend, &fixed, &[])?;
+        if factor.weakest < REFINE_BELOW
+            && factor.weakest > 0.0
             && fixed.iter().all(Option::is_none)
         {
             write_residual(&x, residual);
             let correction =
-                triangle.resolve(shapes.iter().map(|shape| backend.dot(shape, residual)).collect());
+                factor.resolve(shapes.iter().map(|shape| backend.dot(shape, residual)).collect());
             x.iter_mut().zip(correction).for_each(|(x, correction)| *x += correction);
         }
         loop {
@@ -118,7 +114,7 @@ impl Solver {
             }
             let Some((_, term, at)) = worst else { break };
             fix(&mut fixed, term, at, values);
-            x = triangle.solve(backend, &fixed, &[])?;
+            x = factor.solve(backend, &fixed, &[])?;
         }
         for (term, _) in
             problem.structure.terms.iter().zip(enabled).filter(|(_, enabled)| !**enabled)

@@ -3,25 +3,25 @@ use std::sync::{Mutex, PoisonError};
 use super::{Instance, Model, ModelError, Parameter, Structure};
 
 /// What a model's closure may return: nothing, or a `Result` with no value.
-pub trait Outcome {
+pub trait IntoModelResult {
     /// The failure, if there was one.
     fn into_result(self) -> Result<(), ModelError>;
 }
 
-impl Outcome for () {
+impl IntoModelResult for () {
     fn into_result(self) -> Result<(), ModelError> {
         Ok(())
     }
 }
 
-impl<E: Into<ModelError>> Outcome for Result<(), E> {
+impl<E: Into<ModelError>> IntoModelResult for Result<(), E> {
     fn into_result(self) -> Result<(), ModelError> {
         self.map_err(Into::into)
     }
 }
 
-type Predict<'a> = dyn Fn(&[f64], &mut [f64]) -> Result<(), ModelError> + Sync + 'a;
-type Derivative<'a> = dyn Fn(&[f64], usize, &mut [f64]) + Sync + 'a;
+type Predict<'a> = dyn Fn(&[f64], &mut [f64]) -> Result<(), ModelError> + Send + Sync + 'a;
+type Derivative<'a> = dyn Fn(&[f64], usize, &mut [f64]) + Send + Sync + 'a;
 
 /// A [`Model`] made of closures, by [`from_fn`] or [`from_simulator`].
 pub struct FnModel<'a> {
@@ -34,7 +34,8 @@ pub struct FnModel<'a> {
 /// A model whose closure takes the parameters' values and fills in one prediction per row.
 ///
 /// The slice is as long as the observations and arrives holding stale numbers, so the closure must
-/// overwrite all of it. It may return a `Result`; an error costs that candidate and nothing more.
+/// overwrite all of it. It may return a `Result`; an error costs that candidate, and a
+/// [`Fatal`](crate::Fatal) one ends the search.
 ///
 /// ```
 /// use search::Parameter;
@@ -47,9 +48,9 @@ pub struct FnModel<'a> {
 ///     }
 /// });
 /// ```
-pub fn from_fn<'a, R: Outcome>(
+pub fn from_fn<'a, R: IntoModelResult>(
     parameters: impl IntoIterator<Item = Parameter>,
-    predict: impl Fn(&[f64], &mut [f64]) -> R + Sync + 'a,
+    predict: impl Fn(&[f64], &mut [f64]) -> R + Send + Sync + 'a,
 ) -> FnModel<'a> {
     let predict =
         Box::new(move |values: &[f64], out: &mut [f64]| predict(values, out).into_result());
@@ -63,10 +64,10 @@ pub fn from_fn<'a, R: Outcome>(
 
 /// A model with mutable state. `make` is called at most once per thread, and `run` has a state to
 /// itself. What `run` writes must not depend on earlier runs.
-pub fn from_simulator<'a, S: Send + 'a, R: Outcome>(
+pub fn from_simulator<'a, S: Send + 'a, R: IntoModelResult>(
     parameters: impl IntoIterator<Item = Parameter>,
-    make: impl Fn() -> S + Sync + 'a,
-    run: impl Fn(&mut S, &[f64], &mut [f64]) -> R + Sync + 'a,
+    make: impl Fn() -> S + Send + Sync + 'a,
+    run: impl Fn(&mut S, &[f64], &mut [f64]) -> R + Send + Sync + 'a,
 ) -> FnModel<'a> {
     let idle = Mutex::new(Vec::new());
     from_fn(parameters, move |values, out| {
@@ -84,7 +85,7 @@ impl<'a> FnModel<'a> {
     /// the derivative of every row by that parameter.
     pub fn with_derivative(
         self,
-        derivative: impl Fn(&[f64], usize, &mut [f64]) + Sync + 'a,
+        derivative: impl Fn(&[f64], usize, &mut [f64]) + Send + Sync + 'a,
     ) -> Self {
         Self { derivative: Some(Box::new(derivative)), ..self }
     }
@@ -152,7 +153,7 @@ pub struct CostModel<'a>(pub(crate) FnModel<'a>);
 /// A function of the parameters alone, with no series. NaN marks a candidate as unusable.
 pub fn from_cost<'a>(
     parameters: impl IntoIterator<Item = Parameter>,
-    cost: impl Fn(&[f64]) -> f64 + Sync + 'a,
+    cost: impl Fn(&[f64]) -> f64 + Send + Sync + 'a,
 ) -> CostModel<'a> {
     CostModel(from_fn(parameters, move |values, out| out[0] = cost(values)))
 }

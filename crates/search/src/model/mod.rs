@@ -4,14 +4,12 @@ mod closure;
 mod parameter;
 mod structure;
 
-pub use closure::{CostModel, FnModel, Outcome, from_cost, from_fn, from_simulator};
+pub use closure::{CostModel, FnModel, IntoModelResult, from_cost, from_fn, from_simulator};
 pub use parameter::{Parameter, Scale};
 pub use structure::{Coefficient, Frequency, Structure, Term};
 
-/// The most parameters that a model may have.
-pub const MAX_PARAMETERS: usize = 1024;
-
-/// Why a model could not evaluate one candidate. It costs that candidate and nothing more.
+/// Why a model could not evaluate one candidate. It costs that candidate and nothing more, unless
+/// it is a [`Fatal`](crate::Fatal).
 pub type ModelError = Box<dyn std::error::Error + Send + Sync>;
 
 /// A series of predictions that depends on named parameters.
@@ -46,12 +44,35 @@ pub trait Model: Sync {
         let _ = rows;
         None
     }
+
+    /// The most points that [`Instance::predict_batch`] is given at once. Time limits and
+    /// cancellation are checked between batches.
+    fn batch_size(&self) -> usize {
+        1
+    }
+
+    /// A hash of all that the predictions rest on besides the parameters, which tells this model's
+    /// checkpoints from another's. If `None`, the model is known by its output at one point.
+    fn identity(&self) -> Option<u64> {
+        None
+    }
 }
 
 /// One thread's means of evaluating a [`Model`]. Its results must depend on the arguments alone.
 pub trait Instance: Send {
     /// Writes the prediction for every row into `out`.
     fn predict(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), ModelError>;
+
+    /// Writes the predictions for several `points` into `out`, one whole series after another, and
+    /// returns a result for each. Populations and finite differences come this way.
+    fn predict_batch(
+        &mut self,
+        points: &[Vec<f64>],
+        out: &mut [f64],
+    ) -> Vec<Result<(), ModelError>> {
+        let series = out.chunks_mut(out.len() / points.len().max(1));
+        points.iter().zip(series).map(|(values, out)| self.predict(values, out)).collect()
+    }
 
     /// Writes the derivative of every row's prediction by one parameter into `out`.
     fn derivative(

@@ -1,6 +1,6 @@
 use std::ops::RangeInclusive;
 
-use crate::Error;
+use crate::error::Error;
 
 /// A named unknown of a model, with its bounds.
 ///

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Parameter, Scale};
+use super::parameter::{Parameter, Scale};
+use crate::error::Error;
 
 /// What a model knows about its own form, so that the search can solve instead of guess.
 ///
@@ -155,6 +156,16 @@ impl Structure {
     pub(crate) fn sinusoids(&self) -> impl Iterator<Item = (usize, usize)> {
         let in_terms = self.terms.iter().filter_map(|term| Some((term.size(), term.phase()?)));
         in_terms.chain(self.inner_sinusoids.iter().copied())
+    }
+
+    /// Whether a parameter is the frequency of one sinusoid of free amplitude and phase, and
+    /// nothing more.
+    pub(crate) fn is_plain(&self, frequency: usize) -> bool {
+        let terms = || self.terms.iter().filter(|term| term.shape.contains(&frequency));
+        self.frequencies.iter().any(|known| known.parameter == frequency && known.outermost)
+            && terms().all(|term| term.shape.len() == 1)
+            && terms().map(|term| term.coefficients().count()).sum::<usize>() == 2
+            && !self.remainder.iter().flatten().any(|&index| index == frequency)
     }
 
     pub(crate) fn check(&self, parameters: &[Parameter], rows: usize) -> Result<(), Error> {

@@ -3,19 +3,24 @@
 //! The strategy runs in a frame in which it starts as a unit ball. For a start that refines a fit,
 //! the frame follows the model's Jacobian, which spares learning the valleys from scratch.
 
+use std::ops::ControlFlow;
+
 use nalgebra::{DMatrix, DVector};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Flow, Triangle, chart};
-use crate::Scale;
-use crate::engine::{Evaluator, Halt, Stream};
+use super::coordinates;
+use super::guess::{self, Entry};
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::Factor;
+use crate::model::Scale;
+use crate::problem::Stream;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Cma {
     values: Vec<f64>,
-    /// Turns a step in the strategy's frame into a step in the chart.
+    /// Turns a step in the strategy's frame into a step in the coordinates.
     frame: DMatrix<f64>,
     refining: bool,
     run: Run,
@@ -50,8 +55,8 @@ impl Cma {
         let problem = evaluator.problem;
         let values = entry.point(&problem.space.free, evaluator, stream);
         let incumbent = Some(evaluator.cost(&values)?).filter(|cost| cost.is_finite());
-        let mean = chart::encode(problem, &values);
-        let spreads = DVector::from_vec(chart::widths(evaluator, &values, stream)) * 0.25;
+        let mean = coordinates::encode(problem, &values);
+        let spreads = DVector::from_vec(coordinates::widths(evaluator, &values, stream)) * 0.25;
         let refining = matches!(entry, Entry::From(_));
         let fitted = if refining && problem.data.is_some() {
             fitted_frame(evaluator, &values, &spreads)?
@@ -72,11 +77,15 @@ impl Cma {
         })
     }
 
-    pub fn step(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Flow, Halt> {
+    pub fn step(
+        &mut self,
+        evaluator: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<ControlFlow<()>, Halt> {
         let problem = evaluator.problem;
         let (free, run) = (&problem.space.free, &mut self.run);
         if free.is_empty() {
-            return Ok(Flow::Converged);
+            return Ok(ControlFlow::Break(()));
         }
         let normals = DMatrix::from_fn(free.len(), run.population, |axis, _| {
             run.lengths[axis] * stream.sample::<f64, _>(StandardNormal)
@@ -84,12 +93,12 @@ impl Cma {
         let steps = &run.axes * normals;
         let moves = &self.frame * &steps * run.sigma;
         let spreads = moves.map(|step| step * step).column_mean();
-        let (mut costs, mut overshoots) = (Vec::new(), Vec::new());
+        let (mut population, mut overshoots) = (Vec::new(), Vec::new());
         for step in moves.column_iter() {
             let mut point = &run.mean + step;
             let mut overshoot = 0.0;
             for (at, &index) in free.iter().enumerate() {
-                let (lo, hi) = chart::walls(problem, index);
+                let (lo, hi) = coordinates::walls(problem, index);
                 overshoot += (point[at] - point[at].clamp(lo, hi)).powi(2)
                     / spreads[at].max(f64::MIN_POSITIVE);
                 // A whole number would freeze once its spread fell below one.
@@ -97,10 +106,11 @@ impl Cma {
                     point[at] += if stream.random() { 1.0 } else { -1.0 };
                 }
             }
-            chart::decode(problem, point.as_slice(), &mut self.values);
-            costs.push(evaluator.cost(&self.values)?);
+            coordinates::decode(problem, point.as_slice(), &mut self.values);
+            population.push(self.values.clone());
             overshoots.push(overshoot);
         }
+        let costs = evaluator.costs(&population)?;
 
         // Points past a bound are scored on it, and ranked lower the further past it they lay.
         let mut sorted = costs.clone();
@@ -115,12 +125,12 @@ impl Cma {
         let shift = run.adapt(&steps.select_columns(&order[..order.len() / 2]));
         run.mean += &self.frame * shift;
         if !run.has_settled(sorted[0], spread) {
-            return Ok(Flow::Continue);
+            return Ok(ControlFlow::Continue(()));
         }
         Ok(self.restart(evaluator, stream))
     }
 
-    fn restart(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Flow {
+    fn restart(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> ControlFlow<()> {
         let best = evaluator.record.best.clone();
         let cost = best.as_ref().map(|best| best.cost);
         // A refinement that hardly moved began near its optimum, and needs no second run.
@@ -131,16 +141,16 @@ impl Cma {
         (self.incumbent, self.fruitless) = (cost, if gained { 0 } else { self.fruitless + 1 });
         let values = match best {
             Some(best) if self.refining => best.values,
-            _ => evaluator.first_guess(&evaluator.problem.space.free, false, stream),
+            _ => guess::point(evaluator, &evaluator.problem.space.free, false, stream),
         };
         self.run = Run::new(
-            chart::encode(evaluator.problem, &values),
+            coordinates::encode(evaluator.problem, &values),
             (2 * self.run.population).min(4096),
         );
         if self.fruitless >= if self.refining { 1 } else { 2 } {
-            Flow::Converged
+            ControlFlow::Break(())
         } else {
-            Flow::Continue
+            ControlFlow::Continue(())
         }
     }
 }
@@ -230,7 +240,7 @@ fn fitted_frame(
     spreads: &DVector<f64>,
 ) -> Result<Option<DMatrix<f64>>, Halt> {
     let (problem, count) = (evaluator.problem, spreads.len());
-    let (rows, point) = (problem.rows(), chart::encode(problem, values));
+    let (rows, point) = (problem.rows(), coordinates::encode(problem, values));
     let (mut base, mut moved) = (vec![0.0; rows + count], values.to_vec());
     evaluator.weighed_prediction(values, &mut base[..rows])?;
     let squares =
@@ -238,26 +248,26 @@ fn fitted_frame(
     // On a long series, other goals' optima lie within a few standard errors of this point.
     let share = (5.0 / (rows as f64).sqrt()).min(0.2);
     let size = share * (squares.min(problem.backend.dot(&base, &base)) / count as f64).sqrt();
-    let mut columns = vec![vec![0.0; rows + count]; count + 1];
-    for (at, column) in columns[..count].iter_mut().enumerate() {
-        let step =
-            if point[at] + 1e-6 * spreads[at] > chart::walls(problem, problem.space.free[at]).1 {
-                -1e-6
-            } else {
-                1e-6
-            };
+    let steps = Vec::from_iter((0..count).map(|at| {
+        let wall = coordinates::walls(problem, problem.space.free[at]).1;
+        if point[at] + 1e-6 * spreads[at] > wall { -1e-6 } else { 1e-6 }
+    }));
+    let nudged = Vec::from_iter((0..count).map(|at| {
         let mut nudged = point.clone();
-        nudged[at] += step * spreads[at];
-        chart::decode(problem, &nudged, &mut moved);
-        evaluator.weighed_prediction(&moved, &mut column[..rows])?;
-        column
-            .iter_mut()
-            .zip(&base)
-            .for_each(|(value, base)| *value = (*value - base) / (step * size));
-        column[rows + at] = 1.0;
-    }
+        nudged[at] += steps[at] * spreads[at];
+        coordinates::decode(problem, &nudged, &mut moved);
+        moved.clone()
+    }));
+    let mut columns = vec![vec![0.0; rows + count]; count + 1];
+    evaluator.predict_each(&nudged, |_, at, predicted| {
+        problem.weigh(predicted);
+        for ((slope, moved), base) in columns[at].iter_mut().zip(&*predicted).zip(&base) {
+            *slope = (moved - base) / (steps[at] * size);
+        }
+        columns[at][rows + at] = 1.0;
+        Ok(())
+    })?;
     let columns: Vec<&[f64]> = columns.iter().map(Vec::as_slice).collect();
-    let inverse =
-        Triangle::of_columns(problem.backend, &columns).and_then(|triangle| triangle.inverse());
+    let inverse = Factor::of_columns(problem.backend, &columns).and_then(|factor| factor.inverse());
     Ok(inverse.map(|inverse| DMatrix::from_diagonal(spreads) * inverse))
 }

@@ -5,8 +5,10 @@
 
 use rand::RngExt;
 
-use crate::Scale;
-use crate::engine::{Evaluator, Problem, Stream};
+use super::guess;
+use crate::evaluation::Evaluator;
+use crate::model::Scale;
+use crate::problem::{Problem, Stream};
 
 /// Guesses from which the spread of an unbounded parameter is judged.
 const SPREAD_GUESSES: usize = 9;
@@ -69,7 +71,7 @@ pub(super) fn widths(evaluator: &mut Evaluator, values: &[f64], stream: &mut Str
         }
         while guesses.len() < SPREAD_GUESSES {
             let (mut guess, row) = (values.to_vec(), stream.random_range(0..problem.rows()));
-            evaluator.guess(&mut guess, &problem.space.free, row, stream);
+            guess::redraw(evaluator, &mut guess, &problem.space.free, row, stream);
             guesses.push(guess);
         }
         let distance = |guess: &Vec<f64>| {

@@ -1,12 +1,16 @@
 //! Random descent: change one parameter, and keep the change if it helps.
 
+use std::ops::ControlFlow;
+
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
-use super::{Entry, Flow, chart};
-use crate::Scale;
-use crate::engine::{Evaluator, Halt, Stream, decades};
+use super::coordinates;
+use super::guess::{self, Entry, decades};
+use crate::evaluation::{Evaluator, Halt};
+use crate::model::Scale;
+use crate::problem::Stream;
 
 /// The share of moves that redraw a parameter, and of those that redraw it or leap by any of several
 /// decades. The rest stay near the parameter's last successful step.
@@ -27,21 +31,35 @@ pub(crate) struct Descent {
 impl Descent {
     pub fn new(entry: &Entry, evaluator: &mut Evaluator, stream: &mut Stream) -> Self {
         let values = entry.point(&evaluator.problem.space.free, evaluator, stream);
-        let widths = chart::widths(evaluator, &values, stream);
+        let widths = coordinates::widths(evaluator, &values, stream);
         let steps = widths.iter().map(|width| 0.1 * width).collect();
-        Self { point: chart::encode(evaluator.problem, &values), values, cost: None, widths, steps }
+        Self {
+            point: coordinates::encode(evaluator.problem, &values),
+            values,
+            cost: None,
+            widths,
+            steps,
+        }
     }
 
-    pub fn step(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Flow, Halt> {
+    pub fn step(
+        &mut self,
+        evaluator: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<ControlFlow<()>, Halt> {
         let problem = evaluator.problem;
         let free = &problem.space.free;
         let Some(cost) = self.cost else {
             self.cost = Some(evaluator.cost(&self.values)?).filter(|cost| cost.is_finite());
             if self.cost.is_none() {
-                self.values = evaluator.first_guess(free, false, stream);
-                self.point = chart::encode(problem, &self.values);
+                self.values = guess::point(evaluator, free, false, stream);
+                self.point = coordinates::encode(problem, &self.values);
             }
-            return Ok(if free.is_empty() { Flow::Converged } else { Flow::Continue });
+            return Ok(if free.is_empty() {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            });
         };
         let kind = stream.random::<f64>();
         // A coefficient has one best value, which steps find, so only the others are redrawn.
@@ -52,8 +70,8 @@ impl Descent {
         let (index, from) = (free[at], self.point[at]);
         let to = if redrawn.is_some() {
             let row = stream.random_range(0..problem.rows());
-            evaluator.guess(&mut self.values, &[index], row, stream);
-            chart::coordinate(problem, index, self.values[index])
+            guess::redraw(evaluator, &mut self.values, &[index], row, stream);
+            coordinates::coordinate(problem, index, self.values[index])
         } else {
             let size = if kind < LEAP {
                 self.widths[at] * decades(stream, -4.0, 0.0)
@@ -65,11 +83,11 @@ impl Descent {
             } else {
                 size
             };
-            let (lo, hi) = chart::walls(problem, index);
+            let (lo, hi) = coordinates::walls(problem, index);
             (from + if stream.random() { size } else { -size }).clamp(lo, hi)
         };
         self.point[at] = to;
-        chart::decode(problem, &self.point, &mut self.values);
+        coordinates::decode(problem, &self.point, &mut self.values);
         self.point[at] = from;
         let trial = evaluator.cost(&self.values)?;
         if trial < cost && to.is_finite() {
@@ -78,6 +96,6 @@ impl Descent {
         } else if kind >= LEAP {
             self.steps[at] *= 0.9;
         }
-        Ok(Flow::Continue)
+        Ok(ControlFlow::Continue(()))
     }
 }

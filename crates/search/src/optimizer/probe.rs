@@ -1,12 +1,13 @@
 //! Finds a black box's linear terms from a few evaluations, so that they can be solved exactly.
 
 use std::f64::consts::TAU;
-use std::time::Instant;
 
 use rand::{RngExt, SeedableRng};
 
-use super::{Evaluator, Halt, Judge, Monitor, Problem, Record, Stream, Worker};
-use crate::{Coefficient, Scale, Term};
+use super::guess;
+use crate::evaluation::{Evaluator, Halt, Meter};
+use crate::model::{Coefficient, Scale, Term};
+use crate::problem::{Problem, Stream};
 
 /// Changes that differ by less than this fraction are the same change.
 const TOLERANCE: f64 = 1e-8;
@@ -16,38 +17,25 @@ const ATTEMPTS: usize = 10;
 
 type Found = (Vec<Term>, Vec<usize>);
 
-/// The terms, the parameters of the remainder, and the evaluations spent. Nothing is found if the
-/// probe was interrupted or `budget` is too small for it.
-pub(crate) fn probe(
-    problem: &Problem,
-    monitor: &Monitor,
-    seed: u64,
-    budget: u64,
-    deadline: Option<Instant>,
-) -> (Option<Found>, u64) {
+/// The terms and the parameters of the remainder, and the evaluations spent. Nothing is found if the
+/// probe was interrupted or the allowance is too small for it.
+pub(crate) fn probe(problem: &Problem, mut meter: Meter, seed: u64) -> (Option<Found>, u64) {
     // Solving for a coefficient sets the others to zero, which must be within their bounds.
     let mut candidates = problem.space.free.clone();
     candidates.retain(|&index| {
         problem.space.ranges[index].scale == Scale::Linear
             && problem.space.ranges[index].contains(0.0)
     });
-    if candidates.is_empty() || budget < 4 * problem.space.free.len() as u64 + 4 {
+    if candidates.is_empty() || meter.allowance < 4 * problem.space.free.len() as u64 + 4 {
         return (None, 0);
     }
-    let (mut worker, mut record, judge) = (Worker::new(problem), Record::default(), Judge::idle());
-    let mut evaluator = Evaluator {
-        problem,
-        judge: &judge,
-        monitor,
-        worker: &mut worker,
-        record: &mut record,
-        allowance: budget,
-        deadline,
-        grace: false,
-    };
-    let found = find_terms(&mut evaluator, &candidates, &mut Stream::seed_from_u64(seed)).ok();
+    let stream = &mut Stream::seed_from_u64(seed);
+    let found = Evaluator::apart(problem, &mut meter, |evaluator| {
+        find_terms(evaluator, &candidates, stream)
+    })
+    .ok();
     // An interrupted probe runs again on resuming, and is counted then.
-    let spent = if monitor.is_cancelled() && found.is_none() { 0 } else { record.evaluations };
+    let spent = if meter.monitor.is_cancelled() && found.is_none() { 0 } else { meter.spent };
     (found, spent)
 }
 
@@ -59,7 +47,7 @@ fn find_terms(
     let space = &evaluator.problem.space;
     let (mut base, mut at_base) = (Vec::new(), vec![0.0; evaluator.problem.rows()]);
     for attempt in 0..ATTEMPTS {
-        base = evaluator.first_guess(&space.free, attempt == 0, stream);
+        base = guess::point(evaluator, &space.free, attempt == 0, stream);
         evaluator.weighed_prediction(&base, &mut at_base)?;
         if at_base.iter().all(|value| value.is_finite()) {
             break;

@@ -3,12 +3,16 @@
 //! Squared error chases an outlier, so its optimum can lie far from that of an absolute error. A
 //! fit to rows without outliers lies close to it, and the goal itself then tells which fit that is.
 
+use std::ops::ControlFlow;
+
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::explore::Explore;
-use super::{Entry, Flow, Solver};
-use crate::engine::{Data, Evaluator, Halt, Stream, decades};
+use super::explore::{Explore, Scanner};
+use super::guess::{Entry, decades};
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Change, Refit};
+use crate::problem::Stream;
 
 /// Searches in a row that may fail to improve the goal.
 const PATIENCE: usize = 12;
@@ -31,20 +35,30 @@ impl Trimming {
         evaluator.cost(&values).map(|_| Self { searches: 0, failures: 0 })
     }
 
-    pub fn step(&mut self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Flow, Halt> {
-        let data = evaluator.problem.data();
+    pub fn step(
+        &mut self,
+        evaluator: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<ControlFlow<()>, Halt> {
         let weights = self.weights(evaluator, stream)?;
-        let trimmed = Data::new(data.rows.clone(), data.observed.clone(), Some(weights));
-        let found = evaluator.with_data(trimmed, |evaluator| {
-            let (mut search, mut solver) = (Explore::once(self.searches), Solver::default());
-            while search.step(evaluator, &mut solver, stream)? == Flow::Continue {}
-            Ok(evaluator.record.best.take())
-        })?;
+        let found = Refit::run(
+            evaluator,
+            Change::Weights(weights),
+            |Refit { evaluator, solver, .. }| {
+                let (mut search, mut scanner) = (Explore::once(self.searches), Scanner::default());
+                while search.step(evaluator, solver, &mut scanner, stream)?.is_continue() {}
+                Ok(evaluator.record.best.take())
+            },
+        )?;
         let before = evaluator.record.best.as_ref().map_or(f64::MAX, |best| best.cost);
         let cost = found.map_or(Ok(f64::INFINITY), |found| evaluator.cost(&found.values))?;
         self.searches += 1;
         self.failures = if cost < before - 1e-2 * before.abs() { 0 } else { self.failures + 1 };
-        Ok(if self.failures < PATIENCE { Flow::Continue } else { Flow::Converged })
+        Ok(if self.failures < PATIENCE {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        })
     }
 
     /// The next search's weights. In turn it drops the rows that stand out from their neighbours,
@@ -64,7 +78,7 @@ impl Trimming {
                 *expected = *near.select_nth_unstable_by(middle, f64::total_cmp).1;
             }),
             (1, Some(best)) => {
-                evaluator.charge()?;
+                evaluator.meter.charge()?;
                 evaluator.predict(&best.values, &mut expected);
             }
             _ => (expected, kept) = (observed.to_vec(), decades(stream, -1.3, -0.3)),

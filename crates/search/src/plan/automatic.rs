@@ -2,8 +2,9 @@
 
 use metrics_core::Metric;
 
-use crate::engine::{Limits, Problem};
-use crate::{Goal, Optimizer, Plan, Stage};
+use super::{Limits, Plan, Stage};
+use crate::method::Optimizer;
+use crate::problem::{Goal, Problem};
 
 /// With 4, overlapping peaks settle on a wrong fit a few times in a hundred.
 const AGREE: usize = 8;

@@ -1,18 +1,19 @@
 //! Plans: what to optimize, with what, in which order.
 
 mod automatic;
-mod goal;
+mod limits;
 mod stage;
 
 use std::time::Duration;
 
 pub(crate) use automatic::automatic;
-pub use goal::Goal;
+pub(crate) use limits::Limits;
 use metrics_core::Metric;
-pub(crate) use stage::Plateau;
-pub use stage::{MAX_STARTS, Stage, Stop};
 
-use crate::Optimizer;
+pub use stage::{MAX_STARTS, Stage};
+
+use crate::method::Optimizer;
+use crate::problem::Goal;
 
 /// A list of stages, each of which refines the best starts of the one before.
 ///
@@ -111,7 +112,7 @@ impl Plan {
 
     /// The plan, extended if need be so that its last stage optimizes `goal`.
     pub(crate) fn ending_on(mut self, goal: &Goal) -> Self {
-        if self.stages.last().is_some_and(|last| last.goal.to_string() != goal.to_string()) {
+        if self.stages.last().is_some_and(|last| last.goal != *goal) {
             let optimizer =
                 if goal.is_squared_error() { Optimizer::LeastSquares } else { Optimizer::CmaEs };
             self.stages.push(Stage::new(goal.clone(), optimizer));

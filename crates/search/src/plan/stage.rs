@@ -1,9 +1,9 @@
-use std::fmt;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{Error, Goal, Optimizer};
+use crate::error::Error;
+use crate::method::Optimizer;
+use crate::optimizer::Plateau;
+use crate::problem::Goal;
 
 /// The most starts that a stage may have.
 pub const MAX_STARTS: usize = 100_000;
@@ -38,12 +38,6 @@ pub struct Stage {
     pub(crate) sampled: bool,
     /// Whether the stage is a fallback, which runs only if the searches before it disagreed.
     pub(crate) fallback: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Plateau {
-    pub gain: f64,
-    pub evaluations: u64,
 }
 
 impl Stage {
@@ -126,46 +120,5 @@ impl Stage {
             return Ok(());
         };
         Err(Error::Plan(format!("the stage on {} {problem}", self.goal)))
-    }
-}
-
-/// Why a stage ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Stop {
-    /// The optimizer could find no better point nearby.
-    Converged,
-    /// Gains slowed.
-    Plateau,
-    /// Enough independent searches reached the same best value.
-    Agreed,
-    /// The stage used all of its searches, and too few agreed.
-    Disagreed,
-    /// The target was reached.
-    Target,
-    /// The start fell behind in a race.
-    Outrun,
-    /// The evaluation budget ran out.
-    Evaluations,
-    /// The time ran out.
-    Time,
-    /// The caller cancelled.
-    Cancelled,
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Converged => "converged",
-            Self::Plateau => "plateau",
-            Self::Agreed => "searches agreed",
-            Self::Disagreed => "search limit",
-            Self::Target => "target reached",
-            Self::Outrun => "outrun",
-            Self::Evaluations => "evaluation limit",
-            Self::Time => "time limit",
-            Self::Cancelled => "cancelled",
-        })
     }
 }

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use metrics_core::{AlignedVec, Backend, Target};
 
-use crate::Error;
+use super::segments::Segments;
+use crate::error::Error;
+use crate::noise::Noise;
 
 /// The observations that a [`Search`](crate::Search) fits a model to.
 #[derive(Clone, Debug)]
 pub struct Series<'a> {
     pub(crate) observed: &'a [f64],
-    pub(crate) weights: Option<&'a [f64]>,
-    pub(crate) sigma: Option<&'a [f64]>,
+    pub(crate) noise: Noise<'a>,
+    pub(crate) segments: Segments,
     pub(crate) held_out: Option<Vec<usize>>,
 }
 
@@ -21,8 +23,12 @@ pub(crate) struct Data {
     pub rows: Vec<usize>,
     /// The same rows as ranges, which are quicker to copy.
     runs: Vec<Range<usize>>,
+    /// The packed rows of each separate record.
+    pub segments: Vec<Range<usize>>,
     pub observed: AlignedVec,
     pub weights: Option<Vec<f64>>,
+    /// Whether the weights are the inverse variances themselves.
+    pub known_errors: bool,
     /// What multiplies each residual in least squares: the root of its weight, times `unit`.
     pub factors: Option<AlignedVec>,
     /// A common factor that keeps squares of very large or small data within range.
@@ -39,18 +45,9 @@ pub(crate) struct Data {
 
 impl Series<'_> {
     /// The rows to fit and the rows held out. A missing value or a weight of zero drops a row.
-    pub(crate) fn split(&self) -> Result<(Data, Option<Data>), Error> {
+    pub(crate) fn split(&self, segments: &Segments) -> Result<(Data, Option<Data>), Error> {
         let len = self.observed.len();
-        check("observed", Some(self.observed), len, "finite", f64::is_finite)?;
-        check("weights", self.weights, len, "finite and not negative", |w| {
-            w.is_finite() && w >= 0.0
-        })?;
-        check("sigma", self.sigma, len, "finite and positive", |s| s > 0.0 && (s * s).is_normal())?;
-        let weighted = self.weights.is_some() || self.sigma.is_some();
-        let weight = |row: usize| {
-            self.weights.map_or(1.0, |weights| weights[row])
-                / self.sigma.map_or(1.0, |sigma| sigma[row].powi(2))
-        };
+        self.noise.check(self.observed)?;
         let mut held = vec![false; if self.held_out.is_some() { len } else { 0 }];
         for &row in self.held_out.iter().flatten() {
             let past_end =
@@ -58,7 +55,8 @@ impl Series<'_> {
             *held.get_mut(row).ok_or_else(past_end)? = true;
         }
         let part = |held_out: bool| {
-            let usable = |&row: &usize| !self.observed[row].is_nan() && weight(row) > 0.0;
+            let usable =
+                |&row: &usize| !self.observed[row].is_nan() && self.noise.weight(row) > 0.0;
             let mut rows = Vec::with_capacity(len);
             rows.extend(
                 (0..len)
@@ -67,30 +65,18 @@ impl Series<'_> {
             );
             let mut observed = AlignedVec::zeroed(rows.len());
             observed.iter_mut().zip(&rows).for_each(|(y, &row)| *y = self.observed[row]);
-            let weights = weighted.then(|| rows.iter().map(|&row| weight(row)).collect());
-            (!rows.is_empty()).then(|| Data::new(rows, observed, weights))
+            let (weights, segments) = (self.noise.weights_of(&rows), segments.among(&rows));
+            let known_errors = self.noise.sigma.is_some();
+            (!rows.is_empty()).then(|| Data {
+                segments,
+                known_errors,
+                ..Data::new(rows, observed, weights)
+            })
         };
         let train = part(false).ok_or(Error::NoRows)?;
         let holdout =
             self.held_out.as_ref().map(|_| part(true).ok_or(Error::EmptyHoldout)).transpose()?;
         Ok((train, holdout))
-    }
-}
-
-fn check(
-    what: &'static str,
-    series: Option<&[f64]>,
-    expected: usize,
-    rule: &'static str,
-    valid: impl Fn(f64) -> bool,
-) -> Result<(), Error> {
-    let Some(series) = series else { return Ok(()) };
-    if series.len() != expected {
-        return Err(Error::Length { what, found: series.len(), expected });
-    }
-    match series.iter().position(|&value| !value.is_nan() && !valid(value)) {
-        Some(row) => Err(Error::Value { what, row, value: series[row], rule }),
-        None => Ok(()),
     }
 }
 
@@ -130,6 +116,8 @@ impl Data {
                 )
             });
         Self {
+            segments: Segments::default().among(&rows),
+            known_errors: false,
             rows,
             runs,
             observed,
@@ -188,6 +176,13 @@ impl Data {
     /// The root mean square error, in the data's units, for a sum of squares of scaled residuals.
     pub fn rmse(&self, squares: f64) -> f64 {
         (squares / self.total_weight).sqrt() / self.unit
+    }
+
+    /// Minus twice the log-likelihood of normal noise whose size is fitted too, less a constant.
+    pub fn deviance(&self, squares: f64) -> f64 {
+        let rows = self.len() as f64;
+        let weights: f64 = self.weights.iter().flatten().map(|weight| weight.ln()).sum();
+        rows * ((squares / rows).ln() - 2.0 * self.unit.ln()) - weights
     }
 
     /// A sum of squared residuals below this is rounding error, so the fit is exact.

@@ -1,9 +1,11 @@
 use std::fmt;
 use std::ops::{Add, Range};
 
-use metrics_core::{Direction, Metric, MetricSet, Objective};
+use metrics_core::{Backend, Direction, Metric, MetricSet, Objective};
 
-use crate::Error;
+use super::data::Data;
+use crate::error::{Error, Failure};
+use crate::noise::Loss;
 
 /// What a stage optimizes: a metric, an objective, or a sum of them over different rows.
 ///
@@ -19,12 +21,12 @@ use crate::Error;
 ///
 /// A bare metric is optimized in its own direction. A sum is minimized, with maximized metrics
 /// negated.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Goal {
     pub(crate) parts: Vec<Part>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Part {
     /// A metric with no direction is refused when the search runs, so that plans build without `?`.
     pub objective: Result<Objective, metrics_core::Error>,
@@ -58,7 +60,8 @@ impl Goal {
         }
     }
 
-    pub(crate) fn metric(&self) -> Option<Metric> {
+    /// The metric, if the goal is a bare one over all rows.
+    pub fn metric(&self) -> Option<Metric> {
         self.alone()?.metric()
     }
 
@@ -67,9 +70,23 @@ impl Goal {
         objectives.fold(MetricSet::EMPTY, |needs, objective| needs | objective.needs())
     }
 
+    /// How the goal counts a row's error, if its optimum is that of a plain sum over the rows.
+    pub fn loss(&self) -> Option<Loss> {
+        match self.metric()? {
+            Metric::Mse | Metric::Rmse | Metric::Nrmse | Metric::Nse => Some(Loss::Squared),
+            Metric::Mae => Some(Loss::Absolute),
+            _ => None,
+        }
+    }
+
     /// Whether least squares finds this goal's optimum.
     pub(crate) fn is_squared_error(&self) -> bool {
-        matches!(self.metric(), Some(Metric::Mse | Metric::Rmse | Metric::Nrmse | Metric::Nse))
+        self.loss() == Some(Loss::Squared)
+    }
+
+    /// The rows at which the outputs that it scores apart begin and end.
+    pub(crate) fn cuts(&self) -> impl Iterator<Item = usize> {
+        self.parts.iter().flat_map(|part| &part.rows).flat_map(|rows| [rows.start, rows.end])
     }
 
     /// Whether the goal counts errors by their size, and not by their squares.
@@ -103,6 +120,57 @@ impl Goal {
                 Err(Error::Plan(format!("the weight of {objective} must be positive")))
             }
         })
+    }
+
+    /// Refuses a goal that no prediction could give a meaningful value on this
+    pub(crate) fn check_on(
+        &self,
+        data: Option<&Data>,
+        outputs: usize,
+        backend: Backend,
+    ) -> Result<(), Error> {
+        self.check()?;
+        let Some(data) = data else {
+            let refusal =
+                || Error::Plan(format!("a plain cost function has no series to score with {self}"));
+            return if self.parts.is_empty() { Ok(()) } else { Err(refusal()) };
+        };
+        if self.parts.is_empty() {
+            return Err(Error::Plan(
+                "a fit to a series needs a metric or an objective, not a plain cost".into(),
+            ));
+        }
+        for part in &self.parts {
+            let range = part.rows.clone().unwrap_or(0..outputs);
+            let rows = data.packed(&range);
+            if range.end > outputs || rows.is_empty() {
+                return Err(Error::Plan(format!(
+                    "the rows {range:?} of {self} hold nothing to fit, or end past the data"
+                )));
+            }
+            let (objective, observed) =
+                (part.objective.as_ref().map_err(Clone::clone)?, &data.observed[rows.clone()]);
+            if objective.needs().contains(Metric::Emc)
+                && !(observed.iter().any(|&y| y < 0.0) && observed.iter().any(|&y| y > 0.0))
+            {
+                return Err(Error::OneSign);
+            }
+            for metric in objective
+                .needs()
+                .iter()
+                .filter(|metric| !matches!(metric, Metric::Mse | Metric::Rmse))
+            {
+                if let Err(reason) =
+                    data.target(rows.clone(), backend)?.scores(observed, metric)?.get(metric)
+                {
+                    return Err(Error::Undefined {
+                        objective: metric.to_string(),
+                        reason: Failure::of_scoring(reason, &data.rows[rows]),
+                    });
+                }
+            }
+        }
+        Ok(())
     }
 }
 

@@ -1,13 +1,29 @@
 //! A model and its data, checked and prepared for searching.
 
+mod data;
+mod goal;
+mod sampling;
+mod segments;
+mod space;
+
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
 use metrics_core::Backend;
 
-use super::{Data, Sampling, Space};
-use crate::{Error, MAX_PARAMETERS, Model, Structure};
+use crate::error::{Error, MAX_PARAMETERS};
+use crate::model::{Model, Structure};
+pub(crate) use data::Data;
+pub use data::Series;
+pub use goal::Goal;
+pub(crate) use sampling::Sampling;
+pub use segments::Segments;
+pub(crate) use space::{Range, Space};
+
+/// Every random stream. Its state is small and serializable.
+pub(crate) type Stream = rand_xoshiro::Xoshiro256PlusPlus;
 
 /// Rows in a sample, or this many per parameter if that is more.
 const SAMPLE_ROWS: usize = 4096;
@@ -106,6 +122,56 @@ impl<'a> Problem<'a> {
         self.data.as_ref().map_or(1, |data| data.len())
     }
 
+    /// Scales a column as least squares scales the residuals.
+    pub fn weigh(&self, column: &mut [f64]) {
+        if let Some(factors) = &self.data().factors {
+            self.backend.vectorize(
+                #[inline(always)]
+                || {
+                    column
+                        .iter_mut()
+                        .zip(factors.iter())
+                        .for_each(|(value, factor)| *value *= factor)
+                },
+            );
+        }
+    }
+
+    /// The nonlinear parameters, grouped by the terms that they belong to.
+    pub fn groups(&self) -> Vec<Vec<usize>> {
+        let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
+        let terms = &self.structure.terms;
+        for &index in &self.space.nonlinear {
+            let within = (0..terms.len()).filter(|&at| terms[at].shape.contains(&index));
+            groups.entry(within.collect()).or_default().push(index);
+        }
+        groups.into_values().collect()
+    }
+
+    /// The least and greatest rate worth trying for a frequency, whatever its sign.
+    pub fn band(&self, at: usize, values: &[f64]) -> (f64, f64) {
+        let (frequency, top) = (&self.structure.frequencies[at], self.samplings[at].top);
+        let range = &self.space.ranges[frequency.parameter];
+        let rate = |value: f64| frequency.rate_at(value, values).abs();
+        let zero = if range.contains(0.0) { 0.0 } else { range.lo };
+        let rates = [rate(range.lo), rate(range.hi), rate(zero)];
+        let lo = rates.into_iter().filter(|rate| rate.is_finite()).reduce(f64::min).unwrap_or(0.0);
+        let hi = rates.into_iter().fold(0.0, f64::max);
+        (lo, if hi.is_finite() && hi > lo { hi } else { top.max(2.0 * lo) })
+    }
+
+    /// Sets a frequency to this rate, or to its opposite if only that is allowed. Returns whether
+    /// either was.
+    pub fn tune(&self, at: usize, rate: f64, values: &mut [f64]) -> bool {
+        let frequency = &self.structure.frequencies[at];
+        let range = &self.space.ranges[frequency.parameter];
+        let value = [rate, -rate]
+            .into_iter()
+            .map(|rate| frequency.value_for(rate, values))
+            .find(|&value| range.contains(value));
+        value.map(|value| values[frequency.parameter] = range.confine(value)).is_some()
+    }
+
     /// The same problem with a structure that a probe found.
     pub fn with_probed(&self, structure: Structure) -> Problem<'_> {
         let space = Space::new(self.model.parameters(), &structure, &[]);
@@ -184,7 +250,7 @@ fn share_by_axis(
 /// mean are favoured, so that a narrow peak is not missed.
 fn importance_sample(data: &Data, size: usize) -> (Vec<usize>, Vec<f64>) {
     use rand::{RngExt, SeedableRng};
-    let mut stream = super::Stream::seed_from_u64(0);
+    let mut stream = Stream::seed_from_u64(0);
     let rows = (0..data.len()).filter_map(|at| {
         let excursion = data.weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
         let share = 0.7 * data.weight(at) / data.total_weight

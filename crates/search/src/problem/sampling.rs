@@ -1,10 +1,33 @@
 //! How an axis is sampled: which frequencies it can tell apart, and where its rows lie on a grid.
+//!
+//! Plainly put: rows one step apart show rates up to half a cycle a step. Real axes have gaps and
+//! rounded times, so the step is that of the coarsest lattice on which all rows lie. With no
+//! lattice nothing is aliased, and the reach is set by what the rows can support.
 
 use std::sync::OnceLock;
 
 /// The most cells that a grid may have per row, beyond a fixed allowance.
 const CELLS_PER_ROW: f64 = 32.0;
 const CELLS_ALLOWED: f64 = 131_072.0;
+/// The cycles over the record that a scan of uneven rows covers, for about a millisecond of work.
+const UNEVEN_CYCLES: f64 = 4096.0;
+/// Many uneven rows are scanned to this many cycles for each typical gap, and for each row at most.
+const CYCLES_PER_GAP: f64 = 2.0;
+const CYCLES_PER_ROW: f64 = 8.0;
+/// How far rows may stray from a lattice, in steps: of the typical gap, of the least gap, and of a
+/// fraction of that. Calendar months and rounded decimal years stray a little. A finer lattice must
+/// be exact, or any axis would have one.
+const STRAY: [f64; 3] = [0.12, 0.1, 1e-4];
+/// The most steps in the least gap.
+const FINEST_DIVISION: u8 = 10;
+/// With more rows than this, a lattice of about the least gap is no coincidence.
+const MANY_ROWS: f64 = 100.0;
+/// Gaps of up to this many steps are counted rightly even with a rough step.
+const SHORT_GAP: f64 = 3.5;
+/// Cells in the shortest cycle. Moving a row to its cell then costs a peak under a tenth of its height.
+const CELLS_PER_CYCLE: f64 = 5.0;
+/// The fewest cells in a grid, and the most beyond those for its rows.
+const CELLS: (f64, f64) = (16.0, 32.0 * CELLS_ALLOWED);
 
 pub(crate) struct Sampling {
     /// The axis at each packed row.
@@ -36,19 +59,19 @@ impl Sampling {
         };
         // Without a lattice nothing is aliased, and the true period may be shorter than any gap.
         // But among many rates, one would fit a handful of points by chance.
-        let reach =
-            (0.5 * points * points).min(4096.0).max((2.0 * span / median).min(8.0 * points)) / span;
+        let reach = (0.5 * points * points)
+            .min(UNEVEN_CYCLES)
+            .max((CYCLES_PER_GAP * span / median).min(CYCLES_PER_ROW * points))
+            / span;
         let least = gaps.iter().copied().fold(median, f64::min);
-        // Calendar months and rounded decimal years stray a little from their lattice. A finer
-        // lattice than the typical gap must be exact, or any axis would have one.
-        let candidates = [(median, 0.12), (least, 0.1)]
-            .into_iter()
-            .chain((2..=10).map(|n| (least / f64::from(n), 1e-4)));
+        let finer = (2..=FINEST_DIVISION).map(|parts| (least / f64::from(parts), STRAY[2]));
+        let candidates = [(median, STRAY[0]), (least, STRAY[1])].into_iter().chain(finer);
         let step = candidates
             .filter(|&(step, _)| span / step < CELLS_ALLOWED + CELLS_PER_ROW * points)
             .find_map(|(step, tolerance)| lattice(&sorted, step, tolerance))
             .filter(|step| {
-                0.5 / step <= reach.max(4.0 / median) || *step >= 0.9 * least && points > 100.0
+                0.5 / step <= reach.max(2.0 * CYCLES_PER_GAP / median)
+                    || *step >= (1.0 - STRAY[1]) * least && points > MANY_ROWS
             });
         let top = step.map_or(reach, |step| 0.5 / step);
         Self { positions, origin, span, step, top, planner: OnceLock::new() }
@@ -66,9 +89,8 @@ impl Sampling {
 
     /// The spacing of a grid on which rates up to `top` can be scanned.
     pub fn spacing(&self, top: f64) -> f64 {
-        let finest =
-            self.span / (32.0 * CELLS_ALLOWED + CELLS_PER_ROW * self.positions.len() as f64);
-        self.step.unwrap_or((1.0 / (5.0 * top)).clamp(finest, self.span / 16.0))
+        let finest = self.span / (CELLS.1 + CELLS_PER_ROW * self.positions.len() as f64);
+        self.step.unwrap_or((1.0 / (CELLS_PER_CYCLE * top)).clamp(finest, self.span / CELLS.0))
     }
 }
 
@@ -76,7 +98,7 @@ impl Sampling {
 fn lattice(sorted: &[f64], step: f64, tolerance: f64) -> Option<f64> {
     let gaps = || sorted.windows(2).map(|pair| pair[1] - pair[0]);
     // Refine on the short gaps first: a rough step would miscount the cells in a long one.
-    let short = gaps().filter(|&gap| gap < 3.5 * step);
+    let short = gaps().filter(|&gap| gap < SHORT_GAP * step);
     let (length, count) =
         short.fold((0.0, 0.0), |(length, count), gap| (length + gap, count + (gap / step).round()));
     let step = if count > 0.0 { length / count } else { step };

@@ -3,11 +3,8 @@
 use std::f64::consts::TAU;
 use std::sync::Arc;
 
-use rand::RngExt;
-use rand_distr::StandardNormal;
-
-use super::{Sampling, Stream};
-use crate::{Parameter, Scale, Structure};
+use super::sampling::Sampling;
+use crate::model::{Parameter, Scale, Structure};
 
 #[derive(Clone)]
 pub(crate) struct Space {
@@ -99,7 +96,7 @@ impl Space {
             let (lo, hi) = if slow < fast { (0.0, fast) } else { (fast, f64::INFINITY) };
             let (range, start) = (&mut ranges[index], parameters[index].start);
             let plain =
-                sampling.step.is_some() && is_plain(structure, index) && slow > 0.0 && fast > 0.0;
+                sampling.step.is_some() && structure.is_plain(index) && slow > 0.0 && fast > 0.0;
             if plain
                 && range.lo <= 0.0
                 && range.hi >= hi
@@ -135,70 +132,4 @@ impl Space {
     pub fn radians(&self, phase: usize) -> f64 {
         TAU / self.ranges[phase].width()
     }
-
-    /// Draws `which` from their bounds alone.
-    ///
-    /// Bounds are often far wider than need be, so some draws shrink every range that holds zero
-    /// to one random size.
-    pub fn draw(
-        &self,
-        parameters: &[Parameter],
-        values: &mut [f64],
-        which: &[usize],
-        stream: &mut Stream,
-    ) {
-        let shrinks = |range: &Range| {
-            range.scale == Scale::Linear && range.contains(0.0) && range.width().is_finite()
-        };
-        let widest = which
-            .iter()
-            .map(|&index| &self.ranges[index])
-            .filter(|r| shrinks(r))
-            .map(Range::width)
-            .fold(0.0, f64::max);
-        let cap =
-            if stream.random_bool(0.5) { widest } else { widest * decades(stream, -4.5, 0.0) };
-        let size = 10f64.powf(stream.sample(StandardNormal));
-        for &index in which {
-            let (range, parameter) = (&self.ranges[index], &parameters[index]);
-            let (lo, hi) = match parameter.likely {
-                Some((lo, hi)) => (lo.clamp(range.lo, range.hi), hi.clamp(range.lo, range.hi)),
-                None if shrinks(range) => (range.lo.max(-cap), range.hi.min(cap)),
-                None => (range.lo, range.hi),
-            };
-            let by_decades =
-                range.scale == Scale::Log || (lo > 0.0 && hi > 1e3 * lo && stream.random_bool(0.5));
-            let value = if !(hi - lo).is_finite() {
-                let spread =
-                    if stream.random_bool(0.1) { decades(stream, -8.0, 8.0) } else { size };
-                let step = spread * stream.sample::<f64, _>(StandardNormal);
-                let guess = parameter
-                    .start
-                    .filter(|&start| start != 0.0)
-                    .map_or(step, |start| start * (1.0 + step));
-                let inward = if lo.is_finite() { lo + step.abs() } else { hi - step.abs() };
-                if range.contains(guess) { guess } else { inward }
-            } else if by_decades {
-                decades(stream, lo.log10(), hi.log10())
-            } else {
-                let margin = if range.scale == Scale::Integer { 0.5 } else { 0.0 };
-                lo - margin + (hi - lo + 2.0 * margin) * stream.random::<f64>()
-            };
-            values[index] = range.confine(value);
-        }
-    }
-}
-
-/// Whether a frequency's terms are one sinusoid of free amplitude and phase, and nothing more.
-pub(crate) fn is_plain(structure: &Structure, frequency: usize) -> bool {
-    let terms = || structure.terms.iter().filter(|term| term.shape.contains(&frequency));
-    structure.frequencies.iter().any(|known| known.parameter == frequency && known.outermost)
-        && terms().all(|term| term.shape.len() == 1)
-        && terms().map(|term| term.coefficients().count()).sum::<usize>() == 2
-        && !structure.remainder.iter().flatten().any(|&index| index == frequency)
-}
-
-/// A number whose logarithm is uniform between the powers of ten `from` and `to`.
-pub(crate) fn decades(stream: &mut Stream, from: f64, to: f64) -> f64 {
-    10f64.powf(from + (to - from) * stream.random::<f64>())
 }

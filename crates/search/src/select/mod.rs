@@ -45,7 +45,7 @@ pub use self::rules::Rule;
 pub use self::selection::{Candidate, FoldRun, Outcome, Progress, Selection};
 pub use self::trial::Trial;
 use self::workers::{Observer, Workers};
-use crate::Cancel;
+use crate::cancel::Cancel;
 
 /// The most that settings times folds may come to.
 pub const MAX_TRIALS: usize = 20_000_000;
@@ -97,6 +97,7 @@ impl<'a, S: Sync> Select<'a, S> {
     }
 
     /// Starts no more folds once `cancel` is raised, and returns the best finished setting.
+    /// A running fold may then return an error, which counts as not having run.
     pub fn cancel(self, cancel: &Cancel) -> Self {
         Self { cancel: cancel.clone(), ..self }
     }

@@ -50,6 +50,16 @@ impl Selection {
     }
 }
 
+impl std::fmt::Display for Selection {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { best, loss, folds_run, folds_total, .. } = self;
+        write!(
+            f,
+            "setting {best} has the least loss, {loss:?}, after {folds_run} of {folds_total} folds"
+        )
+    }
+}
+
 /// What became of one setting.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::ledger::{Ledger, Report, Task};
 use super::rules::Schedule;
 use super::{Fold, Progress, SelectError, Trial};
-use crate::Cancel;
+use crate::cancel::Cancel;
 
 /// More threads than this would only exhaust the system.
 const MAX_THREADS: usize = 1024;
@@ -91,6 +91,11 @@ impl Workers<'_> {
                     drop(state);
                     let (report, time) = self.attempt(task, limit);
                     state = lock(shared);
+                    if matches!(report, Report::Failure(_)) && self.cancel.is_cancelled() {
+                        // The fold gave up when asked to, which says nothing of its setting.
+                        state.halt.get_or_insert(Halt::Cancelled);
+                        return;
+                    }
                     state.finish(task, report, time);
                 }
                 None if state.running == 0 => return,

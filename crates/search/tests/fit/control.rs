@@ -4,7 +4,9 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use search::{Cancel, Checkpoint, Error, Fit, Metric, Plan, Progress, Search, Stop, Warning};
+use search::{
+    Cancel, Checkpoint, Error, Failure, Fatal, Fit, Metric, Plan, Progress, Search, Stop, Warning,
+};
 
 use crate::{TRUTH, assert_near, observed, planned, plans, wave, wave_model, wave_parameters};
 
@@ -160,4 +162,73 @@ fn a_simulator_gets_one_instance_per_thread() {
         .unwrap();
     assert!(found.account.reached_target);
     assert!(made.load(Relaxed) <= 3, "{made:?}");
+}
+
+#[test]
+fn a_checkpoint_resumes_no_other_search() {
+    let (model, observed, cancel) = (wave_model(), observed(), Cancel::new());
+    cancel.cancel();
+    let search = Search::new(&model, &observed);
+    let checkpoint = search.clone().cancel(&cancel).run().unwrap().account.checkpoint.unwrap();
+    assert!(search.clone().resume(&checkpoint).run().is_ok());
+    let other_inputs = search::from_fn(wave_parameters(10.0), |p, out| {
+        wave(p, out);
+        out[3] += 1e-9;
+    });
+    for other in [
+        Search::new(&other_inputs, &observed),
+        search.clone().holdout(100..120),
+        search.clone().evaluations(9000),
+        search.clone().objective(Metric::Mae),
+        search.clone().target(Metric::Cc, 0.5),
+    ] {
+        assert_eq!(other.resume(&checkpoint).run().unwrap_err(), Error::Checkpoint);
+    }
+}
+
+#[test]
+fn a_fatal_error_ends_the_search_at_once() {
+    let observed = observed();
+    for plan in plans() {
+        let whole = planned(Search::new(&wave_model(), &observed), &plan)
+            .run()
+            .unwrap()
+            .account
+            .evaluations;
+        for last in [1, 20, whole / 2, whole] {
+            let runs = AtomicU64::new(0);
+            let model = search::from_fn(wave_parameters(10.0), |p, out| {
+                wave(p, out);
+                let is_full = runs.fetch_add(1, Relaxed) + 1 == last;
+                if is_full { Err(Fatal::new(std::io::Error::other("disk full"))) } else { Ok(()) }
+            });
+            let error =
+                planned(Search::new(&model, &observed), &plan).threads(1).run().unwrap_err();
+            assert!(
+                matches!(&error, Error::Model(fatal) if fatal.cause().is::<std::io::Error>()),
+                "{error}"
+            );
+            assert_eq!(runs.load(Relaxed), last, "{plan:?}");
+        }
+    }
+}
+
+#[test]
+fn a_failure_names_the_models_own_row() {
+    let mut observed = observed();
+    observed[..5].fill(f64::NAN);
+    let model = search::from_fn(wave_parameters(10.0), |p, out| {
+        wave(p, out);
+        out[7] = f64::NAN;
+    });
+    for plan in plans() {
+        let error = planned(Search::new(&model, &observed), &plan).run().unwrap_err();
+        assert!(
+            matches!(
+                error,
+                Error::NoFiniteCost { reason: Some(Failure::NotFinite { row: 7 }), .. }
+            ),
+            "{error}"
+        );
+    }
 }

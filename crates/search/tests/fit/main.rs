@@ -2,8 +2,11 @@
 
 mod black_box;
 mod control;
+mod layers;
+mod pieces;
 mod plans;
 mod refusals;
+mod stops;
 
 use std::f64::consts::TAU;
 

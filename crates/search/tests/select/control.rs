@@ -85,3 +85,26 @@ fn senseless_requests_are_refused() {
     assert!(matches!(refusal(1, &folds, f64::NAN), SelectError::BadFloor { .. }));
     assert!(matches!(refusal(usize::MAX, &folds, 0.0), SelectError::TooManyTrials { .. }));
 }
+
+#[test]
+fn a_fold_that_gives_up_on_cancellation_has_not_failed() {
+    let (folds, cancel) = (folds_of(&[1; 3]), Cancel::new());
+    let select = Select::new(&[1, 2], &folds, LossFloor::ZERO)
+        .rule(Rule::FullGrid)
+        .threads(1)
+        .cancel(&cancel);
+    let choice = select
+        .run(|&loss, _| {
+            if loss == 1 {
+                Ok(loss)
+            } else {
+                cancel.cancel();
+                Err("cancelled")
+            }
+        })
+        .unwrap();
+    assert_eq!(
+        (choice.best, choice.cancelled, choice.failures().count(), choice.folds_run),
+        (0, true, 0, 3)
+    );
+}

@@ -4,8 +4,16 @@ use rand::seq::SliceRandom;
 
 use super::draws::Redraw;
 use super::{FEW, Point, Task};
-use crate::engine::Halt;
-use crate::optimizer::{Effort, Entry};
+use crate::evaluation::Halt;
+use crate::least_squares::Effort;
+use crate::optimizer::guess::Entry;
+
+/// Greed can mislead where terms overlap, so one search in this many draws all of them at once.
+const AT_ONCE_EVERY: usize = 3;
+/// With more parameters than this, no draw of them all comes near a good fit.
+const MOST_AT_ONCE: usize = 12;
+/// A term's best draws that get a descent. The very best often lies in a shallow basin.
+const DESCENTS: usize = 3;
 
 impl Task<'_, '_, '_> {
     /// A first fit. Terms enter in a random order, each with the best of its draws.
@@ -43,10 +51,10 @@ impl Task<'_, '_, '_> {
         }
         let mut shapes = Vec::from_iter(structure.terms.iter().map(|term| &term.shape[..]));
         shapes.shuffle(self.stream);
-        // Greed can mislead where terms overlap, so some searches draw all of them at once.
+
         let at_once = structure.frequencies.is_empty()
-            && matches!(entry, Entry::Fresh(index) if index % 3 == 2)
-            && open.len() <= 12
+            && matches!(entry, Entry::Fresh(index) if index % AT_ONCE_EVERY == AT_ONCE_EVERY - 1)
+            && open.len() <= MOST_AT_ONCE
             && !problem.probed;
         if at_once {
             shapes.insert(0, &space.nonlinear);
@@ -67,7 +75,7 @@ impl Task<'_, '_, '_> {
                 enabled: &enabled,
                 draws: draws(&which) << attempt,
                 swept: None,
-                keep: 3,
+                keep: DESCENTS,
                 rival: f64::INFINITY,
             };
             let Some(found) = self.improve(&point.values, &redraw)? else {
@@ -94,14 +102,11 @@ impl Task<'_, '_, '_> {
         let mut best: Option<Point> = None;
         for mut point in self.draws(values, redraw)?.into_iter().take(descents) {
             let leader = best.as_ref().map_or(f64::INFINITY, |best| best.squares);
-            let effort = Effort {
-                steps: 10,
-                tolerance: 1e-3,
-                rival: leader.min(redraw.rival),
-                precise: false,
-            };
-            point.squares =
-                self.solver.descend(self.evaluator, &mut point.values, redraw.enabled, effort)?;
+            let effort = Effort { rival: leader.min(redraw.rival), ..Effort::ROUGH };
+            point.squares = self
+                .solver
+                .descend(self.evaluator, &mut point.values, redraw.enabled, effort)?
+                .squares;
             if point.squares < leader {
                 best = Some(point);
             }

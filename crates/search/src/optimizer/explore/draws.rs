@@ -1,15 +1,41 @@
 //! Proposes new shapes for some terms, and ranks them with the coefficients solved.
+//!
+//! Plainly put: guess the shape many times, and keep the best few. Guesses lean towards the rows
+//! that the other terms explain worst, and a frequency goes to a peak of what they leave.
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::scan::{Grid, Peak};
 use super::{Point, Task};
-use crate::engine::{Halt, decades, is_plain};
+use crate::evaluation::Halt;
+use crate::optimizer::guess::{self, decades};
 
 /// Grid cells that one redraw may spend on scans that match an envelope, and that match a chirp.
 /// The residual's plain peaks nearly always serve for the first, and never for the second.
 const SCAN_CELLS: [usize; 2] = [40_000, 1_500_000];
+/// A rival that gives back less than this share of what the old sinusoid explained gets no descent.
+const WORTHY_RIVAL: f64 = 0.3;
+/// Below this many rows a scan's heights are rough, so all of its peaks are tried.
+const FEW_ROWS: usize = 200;
+/// Below this many, chance peaks rival the true one, so twice as many are tried and several kept.
+const VERY_FEW_ROWS: usize = 50;
+/// The peaks that a scan lists for a plain sinusoid, and for a term that has harmonics or sidebands.
+const PEAKS: [usize; 2] = [6, 8];
+/// A peak this near the highest may overtake it once the other terms are solved again.
+const CLOSE_HEIGHT: f64 = 0.95;
+/// Heights mislead within this many cycles of zero, where a trend competes.
+const TREND_CYCLES: f64 = 2.0;
+/// The chance that a rate is drawn near a peak. The rest may find one that has no peak of its own.
+const NEAR_PEAK: f64 = 0.85;
+/// A rate is drawn within these decades of a cycle from its peak, which other terms may have shifted.
+const JITTER: (f64, f64) = (-1.5, 0.0);
+/// The last third of the scans vary the best draw so far, by these decades of each value.
+const VARIATION: (f64, f64) = (-1.5, 0.3);
+/// A sweep passes over this many of its steps on each side of the shape that it would replace.
+const KNOWN_STEPS: f64 = 1.5;
+/// A telling row is the worst of up to this many, and of at most a quarter of the rows.
+const CONTENDERS: usize = 128;
 
 /// What to redraw, and how hard to try.
 pub(super) struct Redraw<'a> {
@@ -41,14 +67,13 @@ impl Task<'_, '_, '_> {
         let mut best = Vec::with_capacity(redraw.keep + 1);
         let mut trial = values.to_vec();
         if let ([at], [index]) = (&scannable[..], redraw.which)
-            && is_plain(&problem.structure, *index)
+            && problem.structure.is_plain(*index)
         {
             self.scan_plain(*at, &residual, redraw, &mut trial, &mut best)?;
-            // A rival that gives back little of what the old sinusoid explained is not worth a descent.
-
             let without = problem.backend.dot(&residual, &residual);
             best.retain(|point| {
-                !redraw.replacing() || without - point.squares > 0.3 * (without - redraw.rival)
+                !redraw.replacing()
+                    || without - point.squares > WORTHY_RIVAL * (without - redraw.rival)
             });
             if !best.is_empty() || redraw.replacing() {
                 return Ok(best);
@@ -77,11 +102,11 @@ impl Task<'_, '_, '_> {
             if (scanned && stride > 1) || self.modulated_term(at, redraw).is_none() {
                 spectra.push((
                     at,
-                    self.solver.scanner.plain(
+                    self.scanner.plain(
                         problem,
                         &Grid::new(problem, at, values),
                         &residual,
-                        8,
+                        PEAKS[1],
                     ),
                 ));
             }
@@ -90,7 +115,7 @@ impl Task<'_, '_, '_> {
         for draw in 0..redraw.draws {
             let row = self.telling_row(&residual);
             trial.copy_from_slice(values);
-            self.evaluator.guess(&mut trial, redraw.which, row, self.stream);
+            guess::redraw(self.evaluator, &mut trial, redraw.which, row, self.stream);
             if let Some(index) = redraw.swept.filter(|_| redraw.which.len() == 1 || draw % 2 == 0) {
                 let range = &problem.space.ranges[index];
                 trial[index] = range.confine(
@@ -98,7 +123,7 @@ impl Task<'_, '_, '_> {
                 );
             }
             for (at, spectrum) in &spectra {
-                if self.stream.random_bool(0.85) {
+                if self.stream.random_bool(NEAR_PEAK) {
                     self.tune_near_peak(*at, spectrum, &mut trial);
                 }
             }
@@ -114,7 +139,7 @@ impl Task<'_, '_, '_> {
             // The shape that is being replaced would outrank every rival, and lead nowhere new.
             let known = |index: usize| {
                 (trial[index] - values[index]).abs() * redraw.draws as f64
-                    <= 1.5 * problem.space.ranges[index].width()
+                    <= KNOWN_STEPS * problem.space.ranges[index].width()
             };
             if !redraw.swept.is_some_and(known) {
                 self.rank(&mut trial, redraw, &mut best, redraw.keep)?;
@@ -137,12 +162,13 @@ impl Task<'_, '_, '_> {
         let (present, cell) =
             (problem.structure.frequencies[frequency].rate(trial).abs(), sampling.span.recip());
         let grid = Grid::new(problem, frequency, trial);
-        let doubtful = grid.coarse || problem.rows() < 200;
-        let mut found = self.solver.scanner.plain(
+        let very_few = problem.rows() < VERY_FEW_ROWS;
+        let doubtful = grid.coarse || problem.rows() < FEW_ROWS;
+        let mut found = self.scanner.plain(
             problem,
             &grid,
             residual,
-            if problem.rows() < 50 { 12 } else { 6 },
+            if very_few { 2 * PEAKS[0] } else { PEAKS[0] },
         );
         found.retain(|peak| !redraw.replacing() || (peak.rate - present).abs() > 0.5 * cell);
         // Searches should not all take the same path, so near ties fall at random.
@@ -150,13 +176,12 @@ impl Task<'_, '_, '_> {
             .iter_mut()
             .for_each(|peak| peak.height *= 1.0 - self.daring * self.stream.random::<f64>());
         let highest = found.iter().map(|peak| peak.height).fold(0.0, f64::max);
-        // Heights mislead within a cycle or two of zero, where a trend competes.
-        for peak in found
-            .iter()
-            .filter(|peak| doubtful || peak.height >= 0.95 * highest || peak.rate < 2.0 * cell)
-        {
+
+        for peak in found.iter().filter(|peak| {
+            doubtful || peak.height >= CLOSE_HEIGHT * highest || peak.rate < TREND_CYCLES * cell
+        }) {
             if problem.tune(frequency, peak.rate, trial) {
-                self.rank(trial, redraw, best, if problem.rows() < 50 { redraw.keep } else { 1 })?;
+                self.rank(trial, redraw, best, if very_few { redraw.keep } else { 1 })?;
             }
         }
         Ok(())
@@ -200,14 +225,14 @@ impl Task<'_, '_, '_> {
         }
         let data = problem.data();
         let mut centred = Vec::from_iter(data.observed.iter().map(|y| y - data.mean));
-        self.evaluator.weigh(&mut centred);
+        self.evaluator.problem.weigh(&mut centred);
         Ok(centred)
     }
 
     /// A random row, with a leaning towards large residuals.
     fn telling_row(&mut self, residual: &[f64]) -> usize {
         let contenders =
-            1 << self.stream.random_range(0..=(residual.len() / 4).clamp(1, 128).ilog2());
+            1 << self.stream.random_range(0..=(residual.len() / 4).clamp(1, CONTENDERS).ilog2());
         let rows = (0..contenders).map(|_| self.stream.random_range(0..residual.len()));
         rows.max_by(|&a, &b| residual[a].abs().total_cmp(&residual[b].abs())).unwrap_or(0)
     }
@@ -236,13 +261,19 @@ impl Task<'_, '_, '_> {
     ) -> Result<(), Halt> {
         let problem = self.evaluator.problem;
         let (mut still, about) = (trial.to_vec(), &problem.structure.frequencies[frequency]);
+        // A period cannot be infinite, so the rate only comes near zero.
         still[about.parameter] = about.value_for(1e-6 / problem.samplings[frequency].span, trial);
-        let mut scanner = std::mem::take(&mut self.solver.scanner);
+
         let carrier = self.solver.term_columns(self.evaluator, &still, redraw.enabled, term)?;
         let peak = carrier.and_then(|carrier| {
-            scanner.modulated(problem, &Grid::new(problem, frequency, trial), residual, carrier)
+            self.scanner.modulated(
+                problem,
+                &Grid::new(problem, frequency, trial),
+                residual,
+                carrier,
+            )
         });
-        self.solver.scanner = scanner;
+
         if let Some(peak) = peak {
             problem.tune(frequency, peak.rate, trial);
         }
@@ -260,7 +291,7 @@ impl Task<'_, '_, '_> {
         let apart = if other == rate { rate } else { (rate - other).abs() };
         let relatives =
             [rate, rate, rate, rate, rate / 2.0, rate / 2.0, rate / 3.0, apart, apart, apart / 2.0];
-        let jitter = (self.stream.random::<f64>() - 0.5) * decades(self.stream, -1.5, 0.0)
+        let jitter = (self.stream.random::<f64>() - 0.5) * decades(self.stream, JITTER.0, JITTER.1)
             / problem.samplings[frequency].span;
         problem.tune(
             frequency,
@@ -273,7 +304,8 @@ impl Task<'_, '_, '_> {
     fn vary(&mut self, leader: &[f64], which: &[usize], trial: &mut [f64]) {
         let space = &self.evaluator.problem.space;
         for &index in which {
-            let change = (self.stream.random::<f64>() - 0.5) * decades(self.stream, -1.5, 0.3);
+            let change = (self.stream.random::<f64>() - 0.5)
+                * decades(self.stream, VARIATION.0, VARIATION.1);
             trial[index] = space.ranges[index].confine(leader[index] * (1.0 + change));
         }
     }

@@ -1,26 +1,56 @@
-//! One global least-squares search: build the model up a term at a time, then redraw terms and
-//! kick parameters until a whole cycle of such moves finds nothing better.
+//! One global least-squares search.
+//!
+//! Plainly put: draw values for the nonlinear parameters, solve the linear ones, descend, and keep
+//! the best of many tries. The chance that all terms are drawn well at once shrinks with each term,
+//! so the search works on one term at a time:
+//!
+//! 1. `build` adds the terms in turn, each with the best of its `draws`. A frequency is found by a
+//!    `scan`, since its basin is too narrow for draws.
+//! 2. Moves then redraw one term or one parameter, or `kick` a term that has many parameters, until
+//!    a whole cycle of moves finds nothing better.
 
 mod build;
 mod draws;
 mod kick;
 mod scan;
 
-use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 
 use draws::Redraw;
 
 pub(crate) use scan::Scanner;
 use serde::{Deserialize, Serialize};
 
-use super::{Effort, Entry, Flow, Solver};
-use crate::Scale;
-use crate::engine::{Evaluator, Halt, Problem, Stream};
+use super::guess::Entry;
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Effort, Solver};
+use crate::model::Scale;
+use crate::problem::{Problem, Stream};
 
 /// Tries at finding any point with a finite cost.
 const ATTEMPTS: usize = 4;
 /// A term with more parameters than this is kicked instead of having each one redrawn.
 const FEW: usize = 4;
+/// Kicks in a row that basin hopping may waste: a base, and more for each nonlinear parameter.
+const HOPS: (usize, usize) = (30, 10);
+/// Persistence grows by one with each this many searches, up to the most. By then plain restarts
+/// have failed to agree, and longer searches pay better than more of them.
+const SEARCHES_PER_PERSISTENCE: usize = 8;
+const MOST_PERSISTENCE: usize = 4;
+/// Later searches shake a scan's peaks by up to this share, so as not to repeat the first one's path.
+const DARING: f64 = 0.25;
+/// A move that gains less than this share of the sum of squares has found the same minimum again.
+const NEW_MINIMUM: f64 = 1e-4;
+/// Draws for each parameter of a term, up to [`FEW`]. They cost less than one descent.
+const DRAWS_PER_PARAMETER: usize = 24;
+/// Draws on all rows of a long series, whose sample has had the full number.
+const DRAWS_AFTER_SAMPLE: usize = 6;
+/// A move descends from one of each this many draws, and from two at most.
+const DRAWS_PER_DESCENT: usize = 8;
+/// A sweep's draws for each change of its term by the term's own size, which about meets each basin.
+const DRAWS_PER_SHAPE: f64 = 0.8;
+/// Keeps one sweep to a fraction of a second.
+const LONGEST_SWEEP: f64 = 4000.0;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Explore {
@@ -51,6 +81,7 @@ enum Move {
 struct Task<'t, 'e, 'a> {
     evaluator: &'t mut Evaluator<'e, 'a>,
     solver: &'t mut Solver,
+    scanner: &'t mut Scanner,
     stream: &'t mut Stream,
     /// The share by which the heights of a scan's peaks are shaken.
     daring: f64,
@@ -58,7 +89,7 @@ struct Task<'t, 'e, 'a> {
 
 impl Explore {
     pub fn hopping(entry: &Entry, problem: &Problem) -> Self {
-        Self::new(entry, vec![Move::Kick; 30 + 10 * problem.space.nonlinear.len()])
+        Self::new(entry, vec![Move::Kick; HOPS.0 + HOPS.1 * problem.space.nonlinear.len()])
     }
 
     /// A search that ends with its first fit.
@@ -68,7 +99,7 @@ impl Explore {
 
     pub fn redrawing(entry: &Entry, problem: &Problem) -> Self {
         let mut search = Self::new(entry, Vec::new());
-        let groups = groups(problem);
+        let groups = problem.groups();
         let largest = groups.iter().map(Vec::len).max().unwrap_or(0);
         // Each run of a black box counts, and a plain restart is the cheapest way to a second opinion.
         if groups.len() == 1 && !problem.model.has_derivatives() && search.persistence == 1 {
@@ -100,7 +131,11 @@ impl Explore {
     }
 
     fn new(entry: &Entry, moves: Vec<Move>) -> Self {
-        let persistence = if let Entry::Fresh(index) = entry { (1 + index / 8).min(4) } else { 1 };
+        let persistence = if let Entry::Fresh(index) = entry {
+            (1 + index / SEARCHES_PER_PERSISTENCE).min(MOST_PERSISTENCE)
+        } else {
+            1
+        };
         Self {
             entry: entry.clone(),
             best: None,
@@ -116,11 +151,12 @@ impl Explore {
         &mut self,
         evaluator: &mut Evaluator,
         solver: &mut Solver,
+        scanner: &mut Scanner,
         stream: &mut Stream,
-    ) -> Result<Flow, Halt> {
+    ) -> Result<ControlFlow<()>, Halt> {
         let problem = evaluator.problem;
-        let daring = if matches!(self.entry, Entry::Fresh(1..)) { 0.25 } else { 0.0 };
-        let mut task = Task { evaluator, solver, stream, daring };
+        let daring = if matches!(self.entry, Entry::Fresh(1..)) { DARING } else { 0.0 };
+        let mut task = Task { evaluator, solver, scanner, stream, daring };
         let all = vec![true; problem.structure.terms.len()];
         let found = match (&self.best, self.moves.get(self.next)) {
             (Some(best), Some(Move::Redraw(which))) => {
@@ -132,7 +168,7 @@ impl Explore {
                         enabled: &all,
                         draws,
                         swept,
-                        keep: (draws / 8).clamp(1, 2),
+                        keep: (draws / DRAWS_PER_DESCENT).clamp(1, 2),
                         rival: best.squares,
                     },
                 )?
@@ -154,9 +190,10 @@ impl Explore {
                 point.squares = task
                     .solver
                     .descend(task.evaluator, &mut point.values, &all, Effort::SEARCH)?
+                    .squares
                     .min(f64::MAX);
             }
-            if before.is_none_or(|before| point.squares < before * (1.0 - 1e-4)) {
+            if before.is_none_or(|before| point.squares < before * (1.0 - NEW_MINIMUM)) {
                 self.failures = 0;
             }
             (self.best, self.sensitivities) = (Some(point), task.solver.sensitivities().to_vec());
@@ -167,7 +204,7 @@ impl Explore {
             }
             None => self.failures >= ATTEMPTS,
         };
-        Ok(if done { Flow::Converged } else { Flow::Continue })
+        Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     }
 
     /// How many draws a redraw of `which` gets, and the parameter to sweep evenly with them, if any.
@@ -177,11 +214,11 @@ impl Explore {
     fn draws(&self, problem: &Problem, which: &[usize]) -> (usize, Option<usize>) {
         let Problem { structure, space, .. } = problem;
         let basic = if problem.sample.is_some() && matches!(self.entry, Entry::From(_)) {
-            // The sample has had the full number, and each draw now costs a pass over every row.
-            6
+            DRAWS_AFTER_SAMPLE
         } else if problem.model.has_derivatives() {
-            24 * which.len().min(4)
+            DRAWS_PER_PARAMETER * which.len().min(FEW)
         } else {
+            // Each run of a black box counts, so it gets about one draw for each parameter.
             2 + which.len() * (which.len() / 5).clamp(1, 3)
         };
         let shapes = |index: usize| {
@@ -193,26 +230,13 @@ impl Explore {
             });
             let scanned =
                 structure.frequencies.iter().any(|frequency| frequency.parameter == index);
-            let shapes = 0.8 * effect(index) * space.ranges[index].width() / size;
+            let shapes = DRAWS_PER_SHAPE * effect(index) * space.ranges[index].width() / size;
             (shapes.is_finite() && !scanned && space.ranges[index].scale == Scale::Linear)
-                .then(|| (shapes.min(4000.0) as usize, Some(index)))
+                .then(|| (shapes.min(LONGEST_SWEEP) as usize, Some(index)))
         };
         let roughest = which.iter().filter_map(|&index| shapes(index)).max();
         roughest
             .filter(|&(shapes, _)| shapes > basic)
-            .unwrap_or((basic * self.persistence.min(3), None))
+            .unwrap_or((basic * self.persistence.min(MOST_PERSISTENCE - 1), None))
     }
-}
-
-/// The nonlinear parameters, grouped by the terms that they belong to.
-pub(crate) fn groups(problem: &Problem) -> Vec<Vec<usize>> {
-    let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-    let terms = &problem.structure.terms;
-    for &index in &problem.space.nonlinear {
-        groups
-            .entry((0..terms.len()).filter(|&at| terms[at].shape.contains(&index)).collect())
-            .or_default()
-            .push(index);
-    }
-    groups.into_values().collect()
 }

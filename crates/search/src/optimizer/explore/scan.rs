@@ -1,14 +1,34 @@
 //! Finds the rates at which a residual oscillates most, by FFT on a grid of its axis.
+//!
+//! Plainly put: fit a sinusoid at each rate, and keep the rates that explain most. With each row
+//! added to its nearest cell of an even grid, one FFT gives the sums for all rates at once.
 
 use std::sync::{Mutex, PoisonError};
 
 use rustfft::FftPlanner;
 use rustfft::num_complex::Complex32;
 
-use crate::engine::Problem;
+use crate::problem::Problem;
 
 /// A grid with more cells than this is not padded: its FFT costs more than checking extra peaks.
 const PADDED_UP_TO: f64 = 200_000.0;
+/// Bins for each independent rate, so that no peak falls between them. Few rows get more, because
+/// their peaks are close in height.
+const PADDING: f64 = 2.0;
+const PADDING_OF_FEW: (usize, f64) = (100, 6.0);
+/// A shorter FFT saves nothing.
+const SHORTEST: usize = 64;
+/// From this many rows a sine, a cosine and a constant are nearly orthogonal: on any rows, and on
+/// rows that fill [`FULL`] of an even grid.
+const ORTHOGONAL_FROM: [usize; 2] = [2000, 200];
+const FULL: f64 = 0.95;
+/// Keeps the periodogram finite at rates whose sine or cosine the rows cannot see.
+const RIDGE: f32 = 1e-4;
+/// A peak between bins has more power than its bin, which holds at least this share of it.
+const LEAST_IN_BIN: f64 = 0.8;
+/// How far a peak is moved off zero and off half the grid's rate, in bins. Those rates leave only a
+/// cosine, and no gradient.
+const OFF_ENDS: (f64, f64) = (0.5, 0.3);
 
 #[derive(Clone, Copy)]
 pub(super) struct Peak {
@@ -44,12 +64,12 @@ impl Grid {
         let cells = sampling.span / spacing + 1.0;
         let wanted = if cells > PADDED_UP_TO {
             cells + 1.0
-        } else if problem.rows() < 100 {
-            6.0 * cells
+        } else if problem.rows() < PADDING_OF_FEW.0 {
+            PADDING_OF_FEW.1 * cells
         } else {
-            2.0 * cells
+            PADDING * cells
         };
-        let power = (wanted as usize).max(64).next_power_of_two();
+        let power = (wanted as usize).max(SHORTEST).next_power_of_two();
         let len = if (3 * power / 4) as f64 >= wanted { 3 * power / 4 } else { power };
         Self {
             frequency,
@@ -127,8 +147,9 @@ impl Grid {
             } else {
                 0.0
             };
-            // A rate of zero or of exactly half the grid's leaves only a cosine, and no gradient.
-            let rate = ((bin as f64 + shift).max(0.5) - if bin == half { 0.3 } else { 0.0 })
+
+            let rate = ((bin as f64 + shift).max(OFF_ENDS.0)
+                - if bin == half { OFF_ENDS.1 } else { 0.0 })
                 / self.per_rate();
             let peak = Peak {
                 rate: sign * rate.clamp(self.band.0, self.band.1),
@@ -136,8 +157,9 @@ impl Grid {
             };
             found.insert(found.partition_point(|other| other.height >= peak.height), peak);
             found.truncate(count);
-            least =
-                found.get(count - 1).map_or(0.0, |peak| (0.8 * peak.height * peak.height) as f32);
+            least = found
+                .get(count - 1)
+                .map_or(0.0, |peak| (LEAST_IN_BIN * peak.height * peak.height) as f32);
         }
     }
 }
@@ -160,7 +182,9 @@ impl Scanner {
         grid.transform(problem, |row| [residual[row] * factor(row) * unit, 0.0], spectrum, scratch);
 
         let filled = residual.len() as f64 * grid.spacing / problem.samplings[grid.frequency].span;
-        if residual.len() >= 2000 || (residual.len() >= 200 && filled > 0.95 && !grid.coarse) {
+        if residual.len() >= ORTHOGONAL_FROM[0]
+            || (residual.len() >= ORTHOGONAL_FROM[1] && filled > FULL && !grid.coarse)
+        {
             grid.fill(powers, |cell| spectrum[cell].norm_sqr());
         } else {
             // On few or scattered rows a sine, a cosine and a constant are far from orthogonal.
@@ -177,7 +201,7 @@ impl Scanner {
                     twice - once * once,
                 );
                 (norm * sum.norm_sqr() - (skew.conj() * sum * sum).re)
-                    / (norm * norm - skew.norm_sqr() + 1e-4)
+                    / (norm * norm - skew.norm_sqr() + RIDGE)
             });
         }
         let mut found = Vec::with_capacity(count + 1);
