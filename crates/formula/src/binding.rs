@@ -1,5 +1,6 @@
 //! Binds a formula's names to columns and bounds.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use metrics_core::Backend;
@@ -61,7 +62,8 @@ impl Formula {
 
 impl<'a> Binding<'a> {
     /// Makes `name` a column, with NaN for missing values. The formula need not use it.
-    /// Names are case-sensitive, and a later column replaces an earlier one of its name.
+    /// Names are case-sensitive, and a later column replaces an earlier one of its name. Names that
+    /// are given the very same slice are one column, so a holdout hides it under all of them.
     pub fn column(mut self, name: &'a str, values: &'a [f64]) -> Self {
         self.names.push(name);
         self.columns.push(values);
@@ -76,7 +78,7 @@ impl<'a> Binding<'a> {
     }
 
     /// Holds these rows out. Their observations are missing inside the formula, so that nothing
-    /// leaks through `lag(y, 1)`, and [`FormulaModel::search`] scores them separately.
+    /// leaks through `lag(y, 1)` on either side, and [`FormulaModel::search`] scores them separately.
     pub fn holdout(
         self,
         rows: impl IntoIterator<Item = usize, IntoIter: DoubleEndedIterator>,
@@ -103,9 +105,40 @@ impl<'a> Binding<'a> {
         {
             return Err(Error::NoColumn(name.into()));
         }
-        let all = vec![true; rows];
         let (names, columns) = self.used(&self.formula.response_names());
-        let mut lowering = Lowering::new(self.formula, &names, &columns, &[], &all);
+        let mut observed = self.response(&names, &columns, rows)?;
+        if self.held_out.is_some() && self.formula.depends_on_row_order() {
+            // A fitted row whose left side reads a held-out row has no observation.
+            let hidden = Vec::from_iter(columns.iter().map(|column| self.hide(column)));
+            let hidden = Vec::from_iter(hidden.iter().map(|column| &**column));
+            let mut visible = self.response(&names, &hidden, rows)?;
+            self.held(rows).for_each(|row| visible[row] = observed[row]);
+            observed = visible;
+        }
+        self.model(observed)
+    }
+
+    /// A model that only predicts, for rows that have no observations. It reproduces a fit exactly
+    /// if the same parameters are fixed, and `net` is given the fit's standardizations.
+    pub fn build_without_response(&self) -> Result<FormulaModel, Error> {
+        self.model(vec![f64::NAN; self.rows()?])
+    }
+
+    fn held(&self, rows: usize) -> impl Iterator<Item = usize> {
+        self.held_out.iter().flatten().copied().filter(move |&row| row < rows)
+    }
+
+    /// `values` with the held-out rows missing.
+    fn hide<'v>(&self, values: &'v [f64]) -> Cow<'v, [f64]> {
+        let mut values = Cow::from(values);
+        self.held(values.len()).for_each(|row| values.to_mut()[row] = f64::NAN);
+        values
+    }
+
+    /// The left side's value on each row.
+    fn response(&self, names: &[&str], columns: &[&[f64]], rows: usize) -> Result<Vec<f64>, Error> {
+        let all = vec![true; rows];
+        let mut lowering = Lowering::new(self.formula, names, columns, &[], &all);
         let implied = Expr { kind: Kind::Name("y".into()), span: 0..0 };
         let expr = self.formula.response.as_ref().unwrap_or(&implied);
         let response = lowering.side(expr)?;
@@ -121,14 +154,8 @@ impl<'a> Binding<'a> {
         match (0..rows).find(|row| missing.next_if_eq(row).is_none() && !observed[*row].is_finite())
         {
             Some(row) => Err(Error::Response { row }),
-            None => self.model(observed),
+            None => Ok(observed),
         }
-    }
-
-    /// A model that only predicts, for rows that have no observations. It reproduces a fit exactly
-    /// if the same parameters are fixed, and `net` is given the fit's standardizations.
-    pub fn build_without_response(&self) -> Result<FormulaModel, Error> {
-        self.model(vec![f64::NAN; self.rows()?])
     }
 
     fn rows(&self) -> Result<usize, Error> {
@@ -157,22 +184,20 @@ impl<'a> Binding<'a> {
 
     fn model(&self, mut observed: Vec<f64>) -> Result<FormulaModel, Error> {
         let rows = observed.len();
-        let held = || self.held_out.iter().flatten().copied().filter(|&row| row < rows);
-        let mut visible = observed.clone();
-        held().for_each(|row| visible[row] = f64::NAN);
-        let fitted = Vec::from_iter(visible.iter().map(|y| !y.is_nan()));
+        let mut fitted = Vec::from_iter(self.hide(&observed).iter().map(|y| !y.is_nan()));
 
         let (names, columns) = self.used(&self.formula.input_names());
-        let responses = self.formula.observation_names();
-        let hidden = Vec::from_iter(names.iter().zip(&columns).map(|(name, column)| {
-            let mut column =
-                (responses.contains(name) && self.held_out.is_some()).then(|| column.to_vec())?;
-            held().for_each(|row| column[row] = f64::NAN);
-            Some(column)
+        let (observations, (left_names, left)) =
+            (self.formula.observation_names(), self.used(&self.formula.response_names()));
+        let is_observation = |name, column: &[f64]| {
+            let is_alias =
+                !left_names.contains(name) && left.iter().any(|&own| std::ptr::eq(own, column));
+            is_alias || observations.contains(name)
+        };
+        let visible = Vec::from_iter(names.iter().zip(columns).map(|(name, column)| {
+            if is_observation(name, column) { self.hide(column) } else { column.into() }
         }));
-        let columns = Vec::from_iter(
-            columns.iter().zip(&hidden).map(|(column, hidden)| hidden.as_deref().unwrap_or(column)),
-        );
+        let columns = Vec::from_iter(visible.iter().map(|column| &**column));
         let mut lowering = Lowering::new(self.formula, &names, &columns, &self.given, &fitted);
         lowering.standardizations.clone_from(&self.standardizations);
         let root = lowering.side(&self.formula.prediction)?;
@@ -181,13 +206,16 @@ impl<'a> Binding<'a> {
         } = lowering;
         self.check_given(&parameters)?;
         let undefined = Vec::from_iter(missing.rows(&graph, root));
-        let hidden_from = held().min().filter(|_| hidden.iter().any(Option::is_some));
+        let hidden_from = self
+            .held(rows)
+            .min()
+            .filter(|_| visible.iter().any(|column| matches!(column, Cow::Owned(_))));
         if let Some(row) = leaky_gaps.into_iter().find(|&gap| {
             fitted[gap..].contains(&true) && hidden_from.is_none_or(|first| gap < first)
         }) {
             return Err(Error::LeakyGap { row });
         }
-        undefined.iter().for_each(|&row| (observed[row], visible[row]) = (f64::NAN, f64::NAN));
+        undefined.iter().for_each(|&row| (observed[row], fitted[row]) = (f64::NAN, false));
 
         let Findings { derivatives, structure, oscillations } =
             analyse(&mut graph, root, &mut parameters);
@@ -214,7 +242,7 @@ impl<'a> Binding<'a> {
             root,
             derivatives,
         });
-        let fitted = (0..rows).filter(|&row| !visible[row].is_nan()).collect();
+        let fitted = (0..rows).filter(|&row| fitted[row]).collect();
         Ok(FormulaModel {
             analysed,
             program,

@@ -25,15 +25,7 @@
 //! |---|---|
 //! | Statements | `response ~ model`, after any `name = expression`; `;` or a new line ends each |
 //! | Arithmetic | `+ - * / ^` (or `**`), `pi`, and backticks around odd names |
-//! | Functions | `sin cos tan atan tanh exp ln log log10 sqrt abs min max` |
-//! | Along the rows | `leaky(u, decay)`, `lag(u, rows)`, `smooth(u, rows)` |
-//! | Shorthand | `sines(x, count)`, `waves(x, period, ...)`, `pulse(t, phase, sharpness)`, `net(units, input, ...)` |
-//!
-//! `log` is natural. `leaky` is `F[i] = decay·F[i−1] + u[i]` from 0, and `smooth` is a centred mean.
-//! `sines` adds sinusoids with parameters `amp1`, `freq1` (in cycles), `phase1` and so on, and `waves`
-//! does so for known periods. `pulse` is `exp(sharpness·(cos(2π(t − phase)) − 1))`. `net` adds tanh
-//! units over standardized inputs, with parameters `out1`, `bias1`, `w1_1` and so on. No shorthand
-//! includes a constant term.
+//! | Functions | Elementary ones, shorthand such as `sines`, and row operators such as `lag`: see [`Builtin::all`] |
 //!
 //! [`FormulaModel::search`] gives a [`search::Search`], which takes plans, weights, seeds and budgets.
 
@@ -52,6 +44,6 @@ mod syntax;
 pub use binding::{Binding, Standardization};
 pub use error::{Error, Place};
 pub use model::FormulaModel;
-pub use objective::objective;
+pub use objective::{constant, objective};
 pub use search;
-pub use syntax::{Formula, MAX_LENGTH, MAX_NESTING};
+pub use syntax::{Builtin, Formula, MAX_LENGTH, MAX_NESTING};

@@ -8,9 +8,9 @@ use metrics_core::Backend;
 use search::{MAX_PARAMETERS, Parameter};
 
 use crate::evaluate::{Program, Tape};
-use crate::graph::{Binary, Function, Graph, Id, Node, ONE};
+use crate::graph::{Function, Graph, Id, Node, ONE};
 use crate::missing::Missing;
-use crate::syntax::{Expr, Kind};
+use crate::syntax::{Expr, Kind, Meaning};
 use crate::{Error, Formula, Standardization};
 
 const MAX_ROWS_APART: f64 = 1e9;
@@ -124,12 +124,12 @@ impl<'a> Lowering<'a> {
                     })
                 })?
             }
-            Kind::Call(name, arguments) => {
+            Kind::Call(meaning, arguments) => {
                 let ids = arguments
                     .iter()
                     .map(|argument| self.expr(argument))
                     .collect::<Result<Vec<_>, _>>()?;
-                self.call(name, &ids, arguments, expr)?
+                self.call(*meaning, &ids, arguments, expr)?
             }
         };
         self.graph.check().map(|()| id)
@@ -190,108 +190,73 @@ impl<'a> Lowering<'a> {
 
     fn call(
         &mut self,
-        name: &str,
+        meaning: Meaning,
         ids: &[Id],
         arguments: &[Expr],
         call: &Expr,
     ) -> Result<Id, Error> {
         let first = ids[0];
-        let function = match name {
-            "sin" => Function::Sin,
-            "cos" => Function::Cos,
-            "atan" => Function::Atan,
-            "tanh" => Function::Tanh,
-            "exp" => Function::Exp,
-            "ln" | "log" => Function::Ln,
-            "log10" => Function::Log10,
-            "sqrt" => Function::Sqrt,
-            "abs" => Function::Abs,
-            "^" => return Ok(self.graph.pow(first, ids[1])),
-            "tan" => {
+        let whole = |at: usize, range| self.whole_number(ids[at], &arguments[at], range);
+        let counts = 0.0..=MAX_PARAMETERS as f64;
+        let terms: Result<Vec<Id>, Error> = match meaning {
+            Meaning::Unary(function) => return Ok(self.graph.call(function, first)),
+            Meaning::Power => return Ok(self.graph.pow(first, ids[1])),
+            Meaning::Tan => {
                 let [sin, cos] =
                     [Function::Sin, Function::Cos].map(|function| self.graph.call(function, first));
                 return Ok(self.graph.div(sin, cos));
             }
-            "min" | "max" => {
-                let binary = if name == "min" { Binary::Min } else { Binary::Max };
+            Meaning::Fold(binary) => {
                 return Ok(ids[1..]
                     .iter()
                     .fold(first, |so_far, &next| self.graph.binary(binary, so_far, next)));
             }
-            "leaky" | "lag" | "smooth" => {
-                return self.row_operator(name, first, ids[1], &arguments[1]);
+            Meaning::Leaky => return Ok(self.leaky(first, ids[1])),
+            Meaning::Lag => {
+                let rows = whole(1, -MAX_ROWS_APART..=MAX_ROWS_APART)? as isize;
+                return Ok(self.graph.along_rows(first, |input| Node::Lag(input, rows)));
             }
-            _ => return self.shorthand(name, ids, arguments, call),
-        };
-        Ok(self.graph.call(function, first))
-    }
-
-    fn row_operator(
-        &mut self,
-        name: &str,
-        input: Id,
-        second: Id,
-        expr: &Expr,
-    ) -> Result<Id, Error> {
-        Ok(match name {
-            "leaky" => {
-                let both = self.graph.insert(Node::Mul([input, second]));
-                let mut gaps = self.missing.rows(&self.graph, both).enumerate().peekable();
-                let start =
-                    std::iter::from_fn(|| gaps.next_if(|(count, row)| count == row)).count();
-                self.leaky_gaps.extend(gaps.map(|(_, row)| row).take(1));
-                self.graph
-                    .along_rows(input, |input| Node::Leaky { operands: [input, second], start })
+            Meaning::Smooth => {
+                let rows = whole(1, 1.0..=MAX_ROWS_APART)? as usize;
+                return Ok(self.graph.along_rows(first, |input| Node::Smooth(input, rows)));
             }
-            "lag" => {
-                let rows =
-                    self.whole_number(second, expr, -MAX_ROWS_APART..=MAX_ROWS_APART)? as isize;
-                self.graph.along_rows(input, |input| Node::Lag(input, rows))
-            }
-            _ => {
-                let rows = self.whole_number(second, expr, 1.0..=MAX_ROWS_APART)? as usize;
-                self.graph.along_rows(input, |input| Node::Smooth(input, rows))
-            }
-        })
-    }
-
-    fn shorthand(
-        &mut self,
-        name: &str,
-        ids: &[Id],
-        arguments: &[Expr],
-        call: &Expr,
-    ) -> Result<Id, Error> {
-        let count = |at: usize| {
-            self.whole_number(ids[at], &arguments[at], 0.0..=MAX_PARAMETERS as f64)
-                .map(|count| count as usize)
-        };
-        let terms: Result<Vec<Id>, Error> = match name {
-            "pulse" => {
-                let shifted = self.graph.sub(ids[0], ids[1]);
-                let angle = self.graph.scale(TAU, shifted);
-                let cos = self.graph.call(Function::Cos, angle);
-                let dip = self.graph.sub(cos, ONE);
-                let exponent = self.graph.mul(ids[2], dip);
-                return Ok(self.graph.call(Function::Exp, exponent));
-            }
-            "net" => {
-                let units = count(0)?;
-                let inputs = ids
-                    .iter()
-                    .zip(arguments)
-                    .skip(1)
-                    .map(|(&id, expr)| self.standardize(id, expr))
-                    .collect::<Result<Vec<_>, _>>()?;
+            Meaning::Pulse => return Ok(self.pulse(first, ids[1], ids[2])),
+            Meaning::Net => {
+                let units = whole(0, counts)? as usize;
+                let inputs =
+                    ids.iter().zip(arguments).skip(1).map(|(&id, expr)| self.standardize(id, expr));
+                let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
                 (0..units).map(|_| self.unit(&inputs, call)).collect()
             }
-            _ if !self.graph.is_varying(ids[0]) => {
+            Meaning::Sines | Meaning::Waves if !self.graph.is_varying(first) => {
                 return Err(self.refuse(&arguments[0], "this must be a column, or depend on one"));
             }
-            "sines" => (0..count(1)?).map(|_| self.sinusoid(ids[0], None, call)).collect(),
-            _ => ids[1..].iter().map(|&period| self.sinusoid(ids[0], Some(period), call)).collect(),
+            Meaning::Sines => {
+                (0..whole(1, counts)? as usize).map(|_| self.sinusoid(first, None, call)).collect()
+            }
+            Meaning::Waves => {
+                ids[1..].iter().map(|&period| self.sinusoid(first, Some(period), call)).collect()
+            }
         };
         Ok(self.graph.sum(terms?))
+    }
+
+    fn leaky(&mut self, input: Id, decay: Id) -> Id {
+        let both = self.graph.insert(Node::Mul([input, decay]));
+        let mut gaps = self.missing.rows(&self.graph, both).enumerate().peekable();
+        let start = std::iter::from_fn(|| gaps.next_if(|(count, row)| count == row)).count();
+        self.leaky_gaps.extend(gaps.map(|(_, row)| row).take(1));
+        self.graph.along_rows(input, |input| Node::Leaky { operands: [input, decay], start })
+    }
+
+    /// `exp(sharpness·(cos(2π(t − phase)) − 1))`.
+    fn pulse(&mut self, t: Id, phase: Id, sharpness: Id) -> Id {
+        let shifted = self.graph.sub(t, phase);
+        let angle = self.graph.scale(TAU, shifted);
+        let cos = self.graph.call(Function::Cos, angle);
+        let dip = self.graph.sub(cos, ONE);
+        let exponent = self.graph.mul(sharpness, dip);
+        self.graph.call(Function::Exp, exponent)
     }
 
     /// `amp·sin(2π·freq·x + phase)`, with `1/period` in place of `freq` if that is known.

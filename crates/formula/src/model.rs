@@ -1,5 +1,6 @@
 //! A bound formula, as a model that a search can fit.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use search::{Instance, Model, ModelError, Parameter, Rng, Search, Structure};
@@ -94,6 +95,14 @@ impl Model for FormulaModel {
 
     fn structure(&self) -> Option<&Structure> {
         Some(&self.structure)
+    }
+
+    fn identity(&self) -> Option<u64> {
+        let mut hasher = DefaultHasher::new();
+        (&self.program.code.graph.nodes, self.analysed.root).hash(&mut hasher);
+        let inputs = self.program.columns.iter().flat_map(|column| column.iter());
+        inputs.for_each(|value| hasher.write_u64(value.to_bits()));
+        Some(hasher.finish())
     }
 
     fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {

@@ -1,4 +1,4 @@
-//! Objectives written as expressions over metric names.
+//! Expressions with no columns: objectives over metric names, and plain arithmetic.
 
 use metrics_core::{Metric, Objective, Undefined};
 
@@ -25,10 +25,9 @@ pub fn objective(text: &str) -> Result<Objective, Error> {
     let refuse = |span: &std::ops::Range<usize>, problem: &dyn ToString| {
         Error::at(text, span.clone(), problem.to_string())
     };
-    let (whole, row_wise) =
-        (&formula.prediction.span, ["leaky", "lag", "smooth", "sines", "waves", "net"]);
+    let whole = &formula.prediction.span;
     if formula.response.is_some()
-        || row_wise.into_iter().any(|name| formula.calls(name))
+        || formula.has_call(|call| !call.takes_numbers())
         || formula.input_names().is_empty()
     {
         return Err(refuse(
@@ -52,15 +51,32 @@ pub fn objective(text: &str) -> Result<Objective, Error> {
     {
         return Objective::new(metrics[*index]).map_err(|error| refuse(whole, &error));
     }
-    let nodes = lowering.graph.nodes;
-    Ok(Objective::custom(text.trim(), metrics.iter().copied().collect(), move |scores| {
-        let mut values = Vec::with_capacity(root + 1);
-        for node in &nodes[..=root] {
-            values.push(match *node {
-                Node::Parameter(index) => scores.get(metrics[index])?,
-                _ => node.scalar(|_| f64::NAN, |operand| values[operand]),
-            });
-        }
-        Some(values[root]).filter(|value| value.is_finite()).ok_or(Undefined::NotFinite)
-    }))
+    let needs = metrics.iter().copied().collect();
+    let definition = (lowering.graph.nodes, root, metrics);
+    Ok(Objective::defined(
+        text.trim(),
+        needs,
+        definition,
+        |&(ref nodes, root, ref metrics), scores| {
+            let mut values = Vec::with_capacity(root + 1);
+            for node in &nodes[..=root] {
+                values.push(match *node {
+                    Node::Parameter(index) => scores.get(metrics[index])?,
+                    _ => node.scalar(|_| f64::NAN, |operand| values[operand]),
+                });
+            }
+            Some(values[root]).filter(|value| value.is_finite()).ok_or(Undefined::NotFinite)
+        },
+    ))
+}
+
+/// Reads a number, or arithmetic on numbers such as `2*pi`.
+pub fn constant(text: &str) -> Option<f64> {
+    let arithmetic = || {
+        let formula = Formula::parse(text).ok().filter(|formula| formula.response.is_none())?;
+        let mut lowering = Lowering::new(&formula, &[], &[], &[], &[]);
+        let root = lowering.side(&formula.prediction).ok()?;
+        lowering.graph.as_number(root)
+    };
+    text.trim().parse().ok().or_else(arithmetic).filter(|value| !value.is_nan())
 }

@@ -4,7 +4,7 @@ use metrics_core::{AlignedVec, Backend};
 
 use super::{Program, rows};
 use crate::graph::{Binary, Function, Graph, Id, Node};
-use crate::math;
+use crate::math::{self, each, zip};
 
 pub(crate) struct Tape<'a> {
     program: &'a Program,
@@ -151,7 +151,7 @@ impl<'a> Tape<'a> {
                     Node::Mul(operands) if rest == id || self.program.code.uses[rest] == 1 => {
                         zip(backend, self.columns(operands), out, move |a, b| factor * (a * b));
                     }
-                    _ => map(backend, self.column(rest), out, move |a| factor * a),
+                    _ => each(backend, self.column(rest), out, move |a| factor * a),
                 }
             }
             Node::Binary(binary, operands) => {
@@ -168,7 +168,7 @@ impl<'a> Tape<'a> {
                     math::sin_cos(backend, self.column(operand), sin, cos);
                     (self.slots[partner].column, self.slots[partner].fresh) = (Some(other), true);
                 }
-                None => function_column(backend, function, self.column(operand), out),
+                None => function.apply_to_column(backend, self.column(operand), out),
             },
             Node::Leaky { operands: [input, decay], start } => {
                 out[..start].fill(0.0);
@@ -203,48 +203,4 @@ fn binary_columns(backend: Backend, binary: Binary, operands: [&[f64]; 2], out: 
         Binary::Max => zip(backend, operands, out, |a, b| Binary::Max.apply(a, b)),
         Binary::Less => zip(backend, operands, out, |a, b| Binary::Less.apply(a, b)),
     }
-}
-
-fn function_column(backend: Backend, function: Function, x: &[f64], out: &mut [f64]) {
-    match function {
-        Function::Sin => math::sin(backend, x, out),
-        Function::Cos => math::cos(backend, x, out),
-        Function::Atan => math::atan(backend, x, out),
-        Function::Tanh => math::tanh(backend, x, out),
-        Function::Exp => math::exp(backend, x, out),
-        Function::Ln => math::ln(backend, x, out),
-        Function::Log10 => map(backend, x, out, f64::log10),
-        Function::Sqrt => map(backend, x, out, f64::sqrt),
-        Function::Abs => map(backend, x, out, f64::abs),
-        Function::Recip => map(backend, x, out, f64::recip),
-        Function::Power(power) => {
-            map(backend, x, out, |x| x * x);
-            for _ in 2..power {
-                backend.vectorize(
-                    #[inline(always)]
-                    || out.iter_mut().zip(x).for_each(|(out, x)| *out *= x),
-                );
-            }
-        }
-    }
-}
-
-fn map(backend: Backend, x: &[f64], out: &mut [f64], operation: impl Fn(f64) -> f64) {
-    zip(backend, [x, x], out, move |x, _| operation(x));
-}
-
-fn zip(
-    backend: Backend,
-    [a, b]: [&[f64]; 2],
-    out: &mut [f64],
-    operation: impl Fn(f64, f64) -> f64,
-) {
-    backend.vectorize(
-        #[inline(always)]
-        move || {
-            for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
-                *out = operation(a, b);
-            }
-        },
-    );
 }

@@ -27,7 +27,7 @@ impl Graph {
             Node::Sum(_) | Node::Lag(..) | Node::Smooth(..) => self.rebuild(&node, d),
             Node::Mul([a, b]) => self.mix([(d(a), b), (d(b), a)]),
             Node::Call(function, a) => {
-                let slope = self.slope(function, a, id);
+                let slope = function.slope(self, a, id);
                 self.mul(d(a), slope)
             }
             Node::Binary(Binary::Div, [a, b]) => {
@@ -61,39 +61,5 @@ impl Graph {
     fn mix(&mut self, products: [(Id, Id); 2]) -> Id {
         let products = products.map(|(a, b)| self.mul(a, b));
         self.sum(products)
-    }
-
-    /// The slope of `function` at `operand`, where its value is `value`.
-    fn slope(&mut self, function: Function, operand: Id, value: Id) -> Id {
-        let (factor, shape) = match function {
-            Function::Sin => (1.0, self.call(Function::Cos, operand)),
-            Function::Cos => (-1.0, self.call(Function::Sin, operand)),
-            Function::Exp => (1.0, value),
-            Function::Ln => (1.0, self.call(Function::Recip, operand)),
-            Function::Log10 => (std::f64::consts::LOG10_E, self.call(Function::Recip, operand)),
-            Function::Sqrt => (0.5, self.call(Function::Recip, value)),
-            Function::Recip => (-1.0, self.call(Function::Power(2), value)),
-            Function::Power(2) => (2.0, operand),
-            Function::Power(power) => {
-                (f64::from(power), self.call(Function::Power(power - 1), operand))
-            }
-            Function::Atan => {
-                let square = self.call(Function::Power(2), operand);
-                let denominator = self.sum([ONE, square]);
-                (1.0, self.call(Function::Recip, denominator))
-            }
-            Function::Tanh => {
-                let square = self.call(Function::Power(2), value);
-                (1.0, self.sub(ONE, square))
-            }
-            Function::Abs => {
-                let (positive, negative) = (
-                    self.binary(Binary::Less, ZERO, operand),
-                    self.binary(Binary::Less, operand, ZERO),
-                );
-                (1.0, self.sub(positive, negative))
-            }
-        };
-        self.scale(factor, shape)
     }
 }

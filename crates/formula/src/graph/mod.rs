@@ -6,12 +6,14 @@
 
 mod build;
 mod derive;
+mod functions;
 mod node;
 
 use std::collections::HashMap;
 
 use fixedbitset::FixedBitSet;
-pub(crate) use node::{Binary, Function, Node};
+pub(crate) use functions::{Function, Role};
+pub(crate) use node::{Binary, Node};
 
 use crate::Error;
 

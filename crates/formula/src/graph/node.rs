@@ -1,6 +1,6 @@
 //! The operations, and what each does to single numbers.
 
-use super::Id;
+use super::{Function, Id};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
@@ -31,22 +31,6 @@ pub(crate) enum Binary {
     Max,
     /// One if the first operand is the lesser, and otherwise zero.
     Less,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Function {
-    Sin,
-    Cos,
-    Atan,
-    Tanh,
-    Exp,
-    Ln,
-    Log10,
-    Sqrt,
-    Abs,
-    Recip,
-    /// A small whole power, from 2 up.
-    Power(u8),
 }
 
 impl Node {
@@ -95,42 +79,5 @@ impl Binary {
             Self::Min | Self::Max => b,
             Self::Less => f64::from(u8::from(a < b)),
         }
-    }
-}
-
-impl Function {
-    #[inline(always)]
-    pub fn apply(self, x: f64) -> f64 {
-        match self {
-            Self::Sin => x.sin(),
-            Self::Cos => x.cos(),
-            Self::Atan => x.atan(),
-            Self::Tanh => x.tanh(),
-            Self::Exp => x.exp(),
-            Self::Ln => x.ln(),
-            Self::Log10 => x.log10(),
-            Self::Sqrt => x.sqrt(),
-            Self::Abs => x.abs(),
-            Self::Recip => x.recip(),
-            Self::Power(power) => (1..power).fold(x, |product, _| product * x),
-        }
-    }
-
-    /// An argument that gives `value`, or its size if no argument gives its sign. `None` for a
-    /// function that is bounded.
-    pub fn invert(self, value: f64) -> Option<f64> {
-        Some(match self {
-            Self::Sin | Self::Cos | Self::Atan | Self::Tanh => return None,
-            Self::Exp => value.abs().ln(),
-            Self::Ln => value.exp(),
-            Self::Log10 => 10f64.powf(value),
-            Self::Sqrt => value * value,
-            Self::Abs => value.abs(),
-            Self::Recip => value.recip(),
-            Self::Power(power) => value
-                .abs()
-                .powf(f64::from(power).recip())
-                .copysign(if power % 2 == 0 { 1.0 } else { value }),
-        })
     }
 }

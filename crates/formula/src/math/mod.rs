@@ -68,3 +68,36 @@ pub fn ln(backend: Backend, x: &[f64], out: &mut [f64]) {
 pub fn pow(backend: Backend, base: &[f64], exponent: &[f64], out: &mut [f64]) {
     map(backend, power::Pow, [base, exponent], [out]);
 }
+
+/// Each `x` to a whole power from 2 up, multiplied out.
+pub fn whole_power(backend: Backend, x: &[f64], power: u8, out: &mut [f64]) {
+    each(backend, x, out, |x| x * x);
+    for _ in 2..power {
+        backend.vectorize(
+            #[inline(always)]
+            || out.iter_mut().zip(x).for_each(|(out, x)| *out *= x),
+        );
+    }
+}
+
+/// Any `operation` on each `x`, as far as the compiler can vectorize it.
+pub fn each(backend: Backend, x: &[f64], out: &mut [f64], operation: impl Fn(f64) -> f64) {
+    zip(backend, [x, x], out, move |x, _| operation(x));
+}
+
+/// The same on pairs.
+pub fn zip(
+    backend: Backend,
+    [a, b]: [&[f64]; 2],
+    out: &mut [f64],
+    operation: impl Fn(f64, f64) -> f64,
+) {
+    backend.vectorize(
+        #[inline(always)]
+        move || {
+            for ((out, &a), &b) in out.iter_mut().zip(a).zip(b) {
+                *out = operation(a, b);
+            }
+        },
+    );
+}

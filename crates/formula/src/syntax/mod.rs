@@ -1,12 +1,16 @@
 //! The formula language, as written.
 
+mod builtin;
 mod lexer;
 mod parser;
 
 use std::collections::HashSet;
 use std::fmt;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 use std::str::FromStr;
+
+pub use builtin::Builtin;
+pub(crate) use builtin::Meaning;
 
 use crate::Error;
 
@@ -14,32 +18,6 @@ use crate::Error;
 pub const MAX_LENGTH: usize = 65_536;
 /// How deep brackets, calls, signs and powers may nest.
 pub const MAX_NESTING: usize = 64;
-
-const ROW_OPERATORS: [&str; 3] = ["leaky", "lag", "smooth"];
-const MANY: usize = usize::MAX;
-/// Each function's name, arguments and how many of them it takes.
-const FUNCTIONS: [(&str, &str, RangeInclusive<usize>); 20] = [
-    ("sin", "u", 1..=1),
-    ("cos", "u", 1..=1),
-    ("tan", "u", 1..=1),
-    ("atan", "u", 1..=1),
-    ("tanh", "u", 1..=1),
-    ("exp", "u", 1..=1),
-    ("ln", "u", 1..=1),
-    ("log", "u", 1..=1),
-    ("log10", "u", 1..=1),
-    ("sqrt", "u", 1..=1),
-    ("abs", "u", 1..=1),
-    ("min", "u, v, ...", 2..=MANY),
-    ("max", "u, v, ...", 2..=MANY),
-    ("leaky", "u, decay", 2..=2),
-    ("lag", "u, rows", 2..=2),
-    ("smooth", "u, rows", 2..=2),
-    ("sines", "x, count", 2..=2),
-    ("waves", "x, period, ...", 2..=MANY),
-    ("pulse", "t, phase, sharpness", 3..=3),
-    ("net", "units, input, ...", 2..=MANY),
-];
 
 /// A parsed formula, such as `y ~ a*exp(-k*x) + c`. It does not yet know which of its names are
 /// columns: [`bind`](Self::bind) settles that.
@@ -69,7 +47,7 @@ pub(crate) enum Kind {
     /// Factors, each with whether it divides.
     Product(Vec<(bool, Expr)>),
     /// A function, or `^`.
-    Call(&'static str, Vec<Expr>),
+    Call(Meaning, Vec<Expr>),
 }
 
 enum Statement {
@@ -88,6 +66,10 @@ impl Expr {
             }
             Kind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.walk(visit)),
         }
+    }
+
+    fn name(&self) -> Option<&str> {
+        if let Kind::Name(name) = &self.kind { Some(name) } else { None }
     }
 
     fn names(&self) -> Vec<(&str, &Range<usize>)> {
@@ -177,27 +159,60 @@ impl Formula {
 
     /// Whether the formula calls the function `name`.
     pub fn calls(&self, name: &str) -> bool {
-        !self.calls_of(&[name]).is_empty()
+        Builtin::all()
+            .any(|known| known.name == name && self.has_call(|call| call == known.meaning))
+    }
+
+    /// The column on the left side, if that is all there is.
+    pub fn plain_response(&self) -> Option<&str> {
+        self.response.as_ref().map_or(Some("y"), Expr::name)
+    }
+
+    /// The name on the right side, if that is all there is.
+    pub fn plain_prediction(&self) -> Option<&str> {
+        self.prediction.name()
+    }
+
+    /// Whether `name` is the base of a power.
+    pub fn raises(&self, name: &str) -> bool {
+        let powers = self.calls_of(|call| call == Meaning::Power);
+        powers
+            .iter()
+            .any(|call| matches!(&call.kind, Kind::Call(_, both) if both[0].name() == Some(name)))
+    }
+
+    /// Whether the formula has a sine, a cosine or shorthand for them.
+    pub fn oscillates(&self) -> bool {
+        self.has_call(Meaning::oscillates)
+    }
+
+    /// Whether the formula carries a state on from its first row, as `leaky` does.
+    pub fn has_state(&self) -> bool {
+        self.has_call(|call| call == Meaning::Leaky)
     }
 
     /// Whether the formula uses `leaky`, `lag` or `smooth`, which take the rows to be in order and
     /// evenly spaced.
     pub fn depends_on_row_order(&self) -> bool {
-        !self.calls_of(&ROW_OPERATORS).is_empty()
+        self.has_call(Meaning::runs_along_rows)
     }
 
     /// The columns that hold the observations, and so must be hidden on held-out rows. Of several on
     /// the left side, those that the right side reads only in place are inputs, as `x` is in `y/x ~ x`.
     pub(crate) fn observation_names(&self) -> Vec<&str> {
         let (mut names, carried) =
-            (self.response_names(), self.reach(self.calls_of(&ROW_OPERATORS)));
+            (self.response_names(), self.reach(self.calls_of(Meaning::runs_along_rows)));
         if names.len() > 1 {
             names.retain(|name| carried.contains(name));
         }
         names
     }
 
-    fn calls_of(&self, names: &[&str]) -> Vec<&Expr> {
+    pub(crate) fn has_call(&self, wanted: impl Fn(Meaning) -> bool) -> bool {
+        !self.calls_of(wanted).is_empty()
+    }
+
+    fn calls_of(&self, wanted: impl Fn(Meaning) -> bool) -> Vec<&Expr> {
         let mut calls = Vec::new();
         for expr in self
             .definitions
@@ -208,8 +223,7 @@ impl Formula {
         {
             expr.walk(&mut |expr| {
                 calls.extend(
-                    matches!(expr.kind, Kind::Call(name, _) if names.contains(&name))
-                        .then_some(expr),
+                    matches!(expr.kind, Kind::Call(call, _) if wanted(call)).then_some(expr),
                 )
             });
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::lexer::{Token, tokens};
-use super::{Expr, FUNCTIONS, Kind, MAX_NESTING, Statement};
+use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning, Statement};
 use crate::Error;
 
 pub(super) fn statements(text: &str) -> Result<Vec<Statement>, Error> {
@@ -121,7 +121,7 @@ impl Parser<'_> {
             let base = self.atom()?;
             if self.eat('^') {
                 let exponent = self.signed()?;
-                self.finish(start, Kind::Call("^", vec![base, exponent]))
+                self.finish(start, Kind::Call(Meaning::Power, vec![base, exponent]))
             } else {
                 base
             }
@@ -152,10 +152,8 @@ impl Parser<'_> {
     }
 
     fn call(&mut self, name: &str, span: Range<usize>) -> Result<Kind, Error> {
-        let Some((known, usage, arity)) =
-            FUNCTIONS.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name))
-        else {
-            let all = FUNCTIONS.map(|(name, ..)| name).join(" ");
+        let Some(known) = Builtin::all().find(|known| known.name.eq_ignore_ascii_case(name)) else {
+            let all = Vec::from_iter(Builtin::all().map(|known| known.name)).join(" ");
             return Err(Error::at(
                 self.text,
                 span,
@@ -171,13 +169,13 @@ impl Parser<'_> {
         if !self.eat(')') {
             return Err(self.unexpected("`,` or `)`"));
         }
-        if !arity.contains(&arguments.len()) {
+        if !known.takes(arguments.len()) {
             return Err(Error::at(
                 self.text,
                 span,
-                format!("wrong number of arguments; write {known}({usage})"),
+                format!("wrong number of arguments; write {known}"),
             ));
         }
-        Ok(Kind::Call(known, arguments))
+        Ok(Kind::Call(known.meaning, arguments))
     }
 }

@@ -220,3 +220,61 @@ fn errors_of_a_least_absolute_fit_ignore_outliers() {
     });
     assert!((178..=198).contains(&held.count()));
 }
+
+#[test]
+fn no_held_out_row_reaches_a_fit_through_the_left_side_or_a_second_name() {
+    let x = steps(0.0, 1.0, 100);
+    let y = noisy(&x, 0.1, 3, |x| 1.0 + 0.02 * x);
+    let changed = Vec::from_iter(
+        (0..100).map(|row| y[row] + if (60..80).contains(&row) { 50.0 } else { 0.0 }),
+    );
+    for text in [
+        "smooth(y, 13) ~ c + a*x",
+        "y - lag(y, 2) ~ c + a*x",
+        "lag(y, -3) ~ c + a*x",
+        "leaky(y, 0.5) ~ c + a*x",
+        "s = smooth(y, 4); s/(1 + x) ~ c + a*x",
+        "y ~ c + a*lag(flow, 1)",
+    ] {
+        let formula = Formula::parse(text).unwrap();
+        let [plain, other] = [&y, &changed].map(|y| {
+            let binding = formula.bind().column("x", &x).column("y", y).column("flow", y);
+            binding.holdout(60..80).build().unwrap().search().run().unwrap()
+        });
+        assert_eq!(plain.parameters, other.parameters, "{text}");
+    }
+}
+
+#[test]
+fn only_the_ratios_of_weights_matter() {
+    let x = steps(1.0, 1.0, 10);
+    let model = model("a + b*x", &x, &[1.1, 1.9, 3.2, 3.8, 5.3, 5.7, 7.4, 7.6, 9.5, 9.5]);
+    let figures = |factor: f64, known: bool| {
+        let weights = Vec::from_iter(x.iter().map(|x| factor / x));
+        let search = model.search().weights(&weights);
+        let fit = if known { search.sigma(&[0.3; 10]) } else { search }.run().unwrap();
+        let statistics = fit.statistics.unwrap();
+        [statistics.aic, statistics.bic, fit.parameters[1].stderr].map(Option::unwrap)
+    };
+    for known in [false, true] {
+        let (once, scaled) = (figures(1.0, known), figures(1000.0, known));
+        once.into_iter().zip(scaled).for_each(|(once, scaled)| assert_near(scaled, once, 1e-9));
+    }
+    // The weighted normal log-likelihood, from SciPy's `norm.logpdf`, less n·(1 + ln 2π).
+    assert_near(figures(1.0, false)[0], -22.261097108, 1e-8);
+}
+
+#[test]
+fn a_checkpoint_is_refused_for_another_formula_or_other_inputs() {
+    let (x, later) = (steps(1.0, 1.0, 30), steps(2.0, 1.0, 30));
+    let (y, cancel) = (noisy(&x, 0.01, 0, |x| (-0.1 * x).exp()), search::Cancel::new());
+    cancel.cancel();
+    let cut =
+        model("a*exp(-k*x)", &x, &y).search().cancel(&cancel).plan(search::Plan::local()).run();
+    let checkpoint = cut.unwrap().account.checkpoint.unwrap();
+    let resume =
+        |text, x| model(text, x, &y).search().plan(search::Plan::local()).resume(&checkpoint).run();
+    assert!(resume("a*exp(-k*x)", &x).is_ok());
+    assert_eq!(resume("a*tanh(-k*x)", &x).unwrap_err(), Error::Checkpoint);
+    assert_eq!(resume("a*exp(-k*x)", &later).unwrap_err(), Error::Checkpoint);
+}

@@ -243,3 +243,26 @@ fn a_column_bound_again_replaces_the_first() {
     let binding = formula.bind().column("x", &[1.0, 2.0]).column("x", &[3.0, 4.0]);
     assert_eq!(binding.build_without_response().unwrap().predict(&[]), Ok(vec![6.0, 8.0]));
 }
+
+#[test]
+fn the_manual_lists_every_function() {
+    let manual = crate::data("../docs/formulas.md");
+    let listed = manual.lines().find_map(|line| line.strip_prefix("| Functions | `")).unwrap();
+    let mut listed = Vec::from_iter(listed.split('`').next().unwrap().split(' '));
+    listed.extend(
+        manual.lines().filter_map(|line| Some(line.strip_prefix("| `")?.split_once('(')?.0)),
+    );
+    listed.retain(|name| name.chars().all(char::is_alphanumeric));
+    let mut known = Vec::from_iter(formula::Builtin::all().map(|function| function.name));
+    listed.sort_unstable();
+    known.sort_unstable();
+    assert_eq!(listed, known);
+}
+
+#[test]
+fn objectives_are_equal_by_what_they_compute() {
+    let objective = |text| formula::objective(text).unwrap();
+    assert_eq!(objective("rmse+bias^2"), objective("RMSE + (bias)**2"));
+    assert_ne!(objective("rmse+bias^2"), objective("rmse+bias^4"));
+    assert_ne!(objective("rmse+bias^2"), objective("mae+bias^2"));
+}

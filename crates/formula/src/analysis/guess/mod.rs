@@ -16,6 +16,21 @@ use crate::graph::{Binary, Graph, Id, Node};
 
 /// How many parameters may wait on each other before the rest count as unknown.
 const MAX_WAITING: usize = 8;
+/// The chance that a scale is taken near the latest location, so that a width suits a narrow feature.
+const NEAR_FOCUS: f64 = 0.6;
+/// Rows that stand for all in a node's size, which need only be right to a factor of two.
+const SPREAD_ROWS: usize = 64;
+/// Steps of this share of the record fall in step with no cycle.
+const GOLDEN: f64 = 0.618_034;
+/// `leaky` is taken to amplify its input's variance by at most the inverse of this.
+const LEAST_LEAK: f64 = 1e-4;
+
+/// A size between two powers of ten, evenly in its logarithm, and the chance that it is positive.
+#[derive(Clone, Copy)]
+struct Spread(f64, f64, f64);
+
+/// The chance of a positive sign where nothing favours one.
+const EITHER: f64 = 0.5;
 
 /// What guessing needs to know of a formula.
 pub(crate) struct Guide {
@@ -137,7 +152,8 @@ impl Guess<'_, '_> {
             }
             Node::Call(function, _) => function.invert(want.value).unwrap_or(want.value),
             Node::Leaky { operands: [_, decay], .. } => {
-                want.value * (1.0 - self.known(decay, measure).powi(2)).clamp(1e-4, 1.0).sqrt()
+                want.value
+                    * (1.0 - self.known(decay, measure).powi(2)).clamp(LEAST_LEAK, 1.0).sqrt()
             }
             _ => want.value,
         };
@@ -198,28 +214,32 @@ impl Guess<'_, '_> {
     /// Any fitted row, or as often one near the focus, at a distance of any order of magnitude.
     fn some_row(&mut self) -> usize {
         let count = self.rows.len();
-        let near = self.focus as f64
-            + (self.decades(0.0, (count as f64).log10()) * self.sign(0.5)).trunc();
-        let within = (0.0..count as f64).contains(&near) && self.rng.random_bool(0.6);
+        let near =
+            self.focus as f64 + self.spread(Spread(0.0, (count as f64).log10(), EITHER)).trunc();
+        let within = (0.0..count as f64).contains(&near) && self.rng.random_bool(NEAR_FOCUS);
         self.rows[if within { near as usize } else { self.rng.random_range(0..count) }]
     }
 
-    /// Up to 64 fitted rows from first to last, spaced so as not to fall in step with a cycle.
+    /// Some fitted rows, from first to last.
     fn spread_rows(&self) -> impl Iterator<Item = usize> + use<> {
-        let (count, last) = (self.rows.len().min(64), self.rows.len() - 1);
+        let (count, last) = (self.rows.len().min(SPREAD_ROWS), self.rows.len() - 1);
         let place = |step: usize| {
             if count > last {
                 step
             } else if step == 1 {
                 last
             } else {
-                ((step as f64 * 0.618_034).fract() * last as f64) as usize
+                ((step as f64 * GOLDEN).fract() * last as f64) as usize
             }
         };
         Vec::from_iter((0..count).map(|step| self.rows[place(step)])).into_iter()
     }
 
-    fn decades(&mut self, from: f64, to: f64) -> f64 {
+    fn spread(&mut self, Spread(from, to, positive): Spread) -> f64 {
+        self.decades((from, to)) * self.sign(positive)
+    }
+
+    fn decades(&mut self, (from, to): (f64, f64)) -> f64 {
         (std::f64::consts::LN_10 * (from + (to - from) * self.rng.random::<f64>())).exp()
     }
 

@@ -5,8 +5,48 @@ use std::f64::consts::PI;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::{Guess, Measure, Want};
-use crate::graph::{Binary, Function, Id, Node};
+use super::{EITHER, Guess, Measure, Spread, Want};
+use crate::graph::{Binary, Function, Id, Node, Role};
+
+// Ranges are in powers of ten. Each is wide enough that a descent from one of a few dozen draws
+// reaches the usual values, and signs lean the way that people write formulas.
+
+/// A varying term over the other terms of its sum. Further out, one of them would not show.
+const TERM: Spread = Spread(-1.5, 1.5, 0.7);
+/// The same for a scalar term, with the chance of a positive sign where a negative one makes a pole.
+const OFFSET: (Spread, f64) = (Spread(-1.2, 1.2, 0.6), 0.85);
+/// The radians that an angle gains over the record: from a bend, to this far past one for each row.
+const ANGLE: Spread = Spread(-0.5, 0.3, 0.7);
+/// An exponent, from 0.15 to 6.
+const EXPONENT: Spread = Spread(-0.8, 0.8, 0.6);
+/// The argument of a function that does all that it does near 1.
+const ORDER_ONE: (f64, f64) = (-1.0, 0.7);
+/// The chance that such an argument is far larger, as at a sharp edge, and its size then.
+const SHARP: (f64, (f64, f64)) = (0.12, (0.7, 2.2));
+/// The chance that such an argument is set by its change between two rows and not by its level:
+/// with a free offset, which can cancel the level, and with none.
+const BY_CHANGE: [f64; 2] = [0.8, 0.2];
+/// The chance that an exponential grows. Most decay.
+const GROWS: f64 = 0.25;
+/// The root mean square of one of several waves or inputs in an argument, whose sum is near 1.
+const MIXED: Spread = Spread(-1.3, 0.3, EITHER);
+/// The argument of a logarithm.
+const LOGARITHM: (f64, f64) = (-1.0, 1.5);
+/// The most that `leaky` forgets in a row. The least is one part in the number of rows.
+const FASTEST_LEAK: f64 = -0.1;
+/// The chances that a location falls among the rows, and either there or just beyond them: in
+/// general, and under a function that is singular there.
+const PLACES: [[f64; 2]; 2] = [[0.85, 0.92], [0.1, 0.45]];
+/// How far beyond the rows such a location lies, in spans, and the chance that it keeps the sum positive.
+const BEYOND: ((f64, f64), f64) = ((-2.0, 0.7), 0.65);
+/// The chance that an offset in an exponent stands for the data's size, as in `exp(a + b*x)`.
+const LOG_LEVEL: f64 = 0.4;
+/// The chance that the base of a power is taken to be near 1, and how near.
+const UNIT_BASE: (f64, (f64, f64)) = (0.6, (-0.5, 0.5));
+/// A wave's size over the data's spread.
+const WAVE: Spread = Spread(-1.3, 0.0, EITHER);
+/// The chance that a term matches an observation and not a difference of two, and how closely.
+const LEVEL: (f64, (f64, f64)) = (0.7, (-0.3, 0.3));
 
 impl Guess<'_, '_> {
     /// A random path up from a parameter to a node whose scale is set, and its value; or to the root.
@@ -34,7 +74,7 @@ impl Guess<'_, '_> {
                     .others(parent, child, true)
                     .or_else(|| self.others(parent, child, false))?;
                 let size = self.total(&size, row);
-                let value = size * self.decades(-1.5, 1.5) * self.sign(0.7);
+                let value = size * self.spread(TERM);
                 Some(Want {
                     value,
                     measure: if self.graph.facts[child].wavy {
@@ -48,8 +88,11 @@ impl Guess<'_, '_> {
                 at(self.rng.random_range(-PI..PI))
             }
             Node::Call(Function::Sin | Function::Cos, _) if !self.graph.facts[child].wavy => {
-                let value =
-                    self.decades(-0.5, (self.rows.len() as f64).log10() + 0.3) * self.sign(0.7);
+                let value = self.spread(Spread(
+                    ANGLE.0,
+                    (self.rows.len() as f64).log10() + ANGLE.1,
+                    ANGLE.2,
+                ));
                 Some(Want {
                     value,
                     measure: Measure::Between(self.rows[self.rows.len() - 1], self.rows[0]),
@@ -58,24 +101,31 @@ impl Guess<'_, '_> {
             Node::Call(function, _)
                 if varying && is_saturating(function) || function.invert(1.0).is_none() =>
             {
-                Some(self.order_one(path, if function == Function::Exp { 0.25 } else { 0.5 }))
+                Some(
+                    self.order_one(
+                        path,
+                        if function.role() == Role::Growth { GROWS } else { EITHER },
+                    ),
+                )
             }
-            Node::Call(Function::Ln | Function::Log10, _) if varying => at(self.decades(-1.0, 1.5)),
+            Node::Call(function, _) if varying && function.role() == Role::Logarithm => {
+                at(self.decades(LOGARITHM))
+            }
             Node::Binary(Binary::Pow, [_, exponent]) if exponent == child && varying => {
-                Some(self.order_one(path, 0.5))
+                Some(self.order_one(path, EITHER))
             }
             Node::Binary(Binary::Pow, [_, exponent]) if exponent == child => {
-                at(self.decades(-0.8, 0.8) * self.sign(0.6))
+                at(self.spread(EXPONENT))
             }
             Node::Binary(Binary::Pow, [_, exponent]) if self.graph.is_varying(exponent) => {
                 let size = self.known(exponent, Measure::At(row));
-                at((self.decades(-1.0, 0.7) * self.sign(0.5) / size).exp())
+                at((self.decades(ORDER_ONE) * self.sign(EITHER) / size).exp())
             }
             Node::Binary(Binary::Min | Binary::Max, [a, b]) if !varying => {
                 at(self.known(a + b - child, Measure::At(row)))
             }
             Node::Leaky { operands: [_, decay], .. } if decay == child => {
-                at(1.0 - self.decades(-(self.rows.len() as f64).log10().max(1.0), -0.1))
+                at(1.0 - self.decades((-(self.rows.len() as f64).log10().max(1.0), FASTEST_LEAK)))
             }
             _ => None,
         }
@@ -93,18 +143,11 @@ impl Guess<'_, '_> {
         if path.last().is_some_and(|&top| graph.facts[top].wavy)
             || free().filter(|&term| graph.is_varying(term)).count() > 1
         {
-            return Want {
-                value: self.decades(-1.3, 0.3) * self.sign(0.5),
-                measure: Measure::RootMeanSquare,
-            };
+            return Want { value: self.spread(MIXED), measure: Measure::RootMeanSquare };
         }
-        let size = if self.rng.random_bool(0.12) {
-            self.decades(0.7, 2.2)
-        } else {
-            self.decades(-1.0, 0.7)
-        };
-        // A free offset can cancel the argument's level, which leaves only its change to matter.
-        let relative = self.rng.random_bool(if free().next().is_some() { 0.8 } else { 0.2 });
+        let sizes = if self.rng.random_bool(SHARP.0) { SHARP.1 } else { ORDER_ONE };
+        let size = self.decades(sizes);
+        let relative = self.rng.random_bool(BY_CHANGE[usize::from(free().next().is_none())]);
         let row = self.some_row();
         let measure =
             if relative { Measure::Between(row, self.rows[self.focus]) } else { Measure::At(row) };
@@ -124,11 +167,9 @@ impl Guess<'_, '_> {
             )
         });
         let is_location = !one_signed && others.iter().any(|&term| self.graph.is_varying(term));
-        let singular = matches!(
-            enclosing,
-            Some(Function::Recip | Function::Ln | Function::Log10 | Function::Sqrt)
-        );
-        let [cancel, edge] = if singular { [0.1, 0.45] } else { [0.85, 0.92] };
+        let singular =
+            matches!(enclosing.map(Function::role), Some(Role::Singular | Role::Logarithm));
+        let [cancel, edge] = PLACES[usize::from(singular)];
         let choice = if is_location { self.rng.random() } else { 1.0 };
         let value = if choice < cancel {
             if std::mem::replace(&mut self.placed, true) {
@@ -140,7 +181,7 @@ impl Guess<'_, '_> {
             let direct = self.guide.parents[sum]
                 .first()
                 .is_some_and(|&parent| self.graph.nodes[parent] == Node::Call(Function::Exp, sum));
-            let level = if direct && self.rng.random_bool(0.4) {
+            let level = if direct && self.rng.random_bool(LOG_LEVEL) {
                 self.observed[self.rows[self.focus]].abs().ln()
             } else {
                 0.0
@@ -152,12 +193,12 @@ impl Guess<'_, '_> {
                 levels.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(least, most), &level| {
                     (least.min(level), most.max(level))
                 });
-            let distance = (most - least) * self.decades(-2.0, 0.7);
-            if self.rng.random_bool(0.65) { distance - least } else { -distance - most }
+            let distance = (most - least) * self.decades(BEYOND.0);
+            if self.rng.random_bool(BEYOND.1) { distance - least } else { -distance - most }
         } else if self.graph.is_varying(sum) || self.rng.random_bool(0.5) {
+            let (Spread(from, to, positive), off_pole) = OFFSET;
             self.total(&others, row)
-                * self.decades(-1.2, 1.2)
-                * self.sign(if singular { 0.85 } else { 0.6 })
+                * self.spread(Spread(from, to, if singular { off_pole } else { positive }))
         } else {
             return None;
         };
@@ -174,9 +215,9 @@ impl Guess<'_, '_> {
             )
         };
         let power = path.iter().position(|&id| self.graph.is_varying(id) && is_power(id))?;
-        self.rng.random_bool(0.6).then(|| {
+        self.rng.random_bool(UNIT_BASE.0).then(|| {
             path.truncate(power);
-            Want { value: self.decades(-0.5, 0.5), measure: Measure::At(self.some_row()) }
+            Want { value: self.decades(UNIT_BASE.1), measure: Measure::At(self.some_row()) }
         })
     }
 
@@ -186,17 +227,16 @@ impl Guess<'_, '_> {
             let spread = Vec::from_iter(
                 self.spread_rows().map(|row| (self.observed[row] - self.observed[other]).powi(2)),
             );
-            let value = (spread.iter().sum::<f64>() / spread.len() as f64).sqrt()
-                * self.decades(-1.3, 0.0)
-                * self.sign(0.5);
+            let value =
+                (spread.iter().sum::<f64>() / spread.len() as f64).sqrt() * self.spread(WAVE);
             return Want { value, measure: Measure::RootMeanSquare };
         }
-        let value = if self.rng.random_bool(0.7) {
+        let value = if self.rng.random_bool(LEVEL.0) {
             self.observed[row]
         } else {
             self.observed[row] - self.observed[other]
         };
-        Want { value: value * self.decades(-0.3, 0.3), measure: Measure::At(row) }
+        Want { value: value * self.decades(LEVEL.1), measure: Measure::At(row) }
     }
 
     /// The nearest function around a node, looking through sums and products. A denominator counts
@@ -220,8 +260,5 @@ impl Guess<'_, '_> {
 
 /// Whether a function does all that it does over arguments of order one.
 fn is_saturating(function: Function) -> bool {
-    matches!(
-        function,
-        Function::Exp | Function::Tanh | Function::Atan | Function::Sin | Function::Cos
-    )
+    matches!(function.role(), Role::Wave | Role::Step | Role::Growth)
 }
