@@ -3,7 +3,7 @@
 #![no_main]
 
 use stagefit::saved::SavedFit;
-use stagefit::table::{Options, Table};
+use table::{Options, Table};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let mut parts = input.splitn(2, |&byte| byte == b'\x0c');

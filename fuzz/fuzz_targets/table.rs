@@ -4,7 +4,7 @@
 
 use std::hint::black_box;
 
-use stagefit::table::{DateOrder, DecimalMark, Error, Options, Table, TimeUnit};
+use table::{DateOrder, DecimalMark, Error, Options, Table, TimeUnit};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let [flags, file @ ..] = input else { return };

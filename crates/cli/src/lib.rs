@@ -11,4 +11,5 @@ mod plot;
 mod problem;
 mod report;
 pub mod saved;
-pub mod table;
+
+pub use table;

@@ -123,7 +123,7 @@ impl FitCommand {
             fit: &fit,
         };
         // Saved before the surrogates, which take many times as long.
-        let kept = keep.write(&fitted, &self.input.options, || plot::fit(&fitted));
+        let kept = keep.write(&fitted, || plot::fit(&fitted));
         let mut report = FitReport::new(&fitted);
         if let Some(count) = self.surrogates {
             match surrogates(&problem, &search, &fit, count.into(), &cancel) {
@@ -165,6 +165,7 @@ fn surrogates(
         return Err("the formula reads its own response, which a surrogate would replace".into());
     }
     let spacing = problem.data.rows.check_even_steps(None);
+    let spacing = spacing.map_err(|error| error.message(output::FLAGS));
     spacing.map_err(|error| format!("a spectrum needs evenly spaced rows; {error}"))?;
     match search.surrogates(fit, count) {
         Ok(test) if !test.scores.is_empty() => Ok(test),

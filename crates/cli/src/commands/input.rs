@@ -1,12 +1,12 @@
 //! The table that a command reads.
 
-use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use clap::Args;
 
+use crate::flags::ReadingFlags;
 use crate::table::{Options, Table};
 
 /// `FILE` and the reading flags. Flatten it last, since its help heading carries on.
@@ -17,18 +17,21 @@ pub struct Input {
     pub file: PathBuf,
 
     #[command(flatten)]
-    pub options: Options,
+    pub reading: ReadingFlags,
 }
 
 impl Input {
     /// A long file starts rayon's global pool, so set the thread count first.
     pub fn read(&self) -> anyhow::Result<Table> {
+        self.read_with(&self.reading.options())
+    }
+
+    /// As [`read`](Self::read), with `options` in place of the flags.
+    pub fn read_with(&self, options: &Options) -> anyhow::Result<Table> {
         if self.file == Path::new("-") {
-            let table = Table::read(io::stdin().lock(), &self.options);
+            let table = Table::read(io::stdin().lock(), options);
             return table.context("cannot read standard input");
         }
-        let file = File::open(&self.file).map_err(Into::into);
-        let table = file.and_then(|file| Table::read(file, &self.options));
-        table.with_context(|| format!("cannot read {}", self.file.display()))
+        Ok(Table::open_with(&self.file, options)?)
     }
 }

@@ -73,6 +73,7 @@ struct TimeSummary {
 impl Report {
     fn new(table: &Table) -> Self {
         let columns: Vec<&Column> = table.columns().iter().collect();
+        let format = table.format().expect("the table was read from text");
         let x = table.x(None).ok();
         Self {
             rows: table.rows(),
@@ -82,13 +83,13 @@ impl Report {
                 .collect(),
             first_line: table.line(0),
             last_line: table.line(table.rows() - 1),
-            header_line: table.format().header,
-            separator: table.format().separator,
-            decimal: table.format().decimal,
+            header_line: format.header,
+            separator: format.separator,
+            decimal: format.decimal,
             time: table.time().and_then(TimeSummary::new),
             x: x.map(Column::name),
             y: table.y(None, x).ok().map(Column::name),
-            notes: output::reading_notes(table, &columns),
+            notes: table.notes(&columns).iter().map(ToString::to_string).collect(),
         }
     }
 }
@@ -112,7 +113,7 @@ impl ColumnSummary {
             mean: values.map(mean),
             min: range.map(|(min, _)| min),
             max: range.map(|(_, max)| max),
-            problem: column.fault().map(ToString::to_string),
+            problem: column.fault().map(|fault| fault.message(output::FLAGS)),
         }
     }
 }
@@ -137,7 +138,7 @@ impl fmt::Display for Report {
             Some(line) => write!(f, "header on line {line}")?,
             None => write!(f, "no header")?,
         }
-        write!(f, ", {}-separated", format!("{:?}", self.separator).to_lowercase())?;
+        write!(f, ", {}-separated", self.separator)?;
         writeln!(
             f,
             "{}",

@@ -5,7 +5,6 @@ use std::path::Path;
 use crate::output::{Destination, Outputs};
 use crate::report::Fitted;
 use crate::saved::SavedFit;
-use crate::table::Options;
 
 /// The checked values of `--out` and `--plot`.
 pub struct Keep {
@@ -26,13 +25,9 @@ impl Keep {
     pub fn write(
         &self,
         fitted: &Fitted,
-        options: &Options,
         draw: impl FnOnce() -> anyhow::Result<String>,
     ) -> anyhow::Result<()> {
-        let fit = self
-            .fit
-            .as_ref()
-            .map(|file| file.write(|out| SavedFit::new(fitted, options)?.write(out)));
+        let fit = self.fit.as_ref().map(|file| file.write(|out| SavedFit::new(fitted)?.write(out)));
         let plot =
             self.plot.as_ref().map(|file| file.write(|out| Ok(out.write_all(draw()?.as_bytes())?)));
         fit.into_iter().chain(plot).collect()

@@ -42,12 +42,11 @@ pub struct Predict {
 }
 
 impl Predict {
-    pub fn run(mut self) -> anyhow::Result<()> {
+    pub fn run(self) -> anyhow::Result<()> {
         let out = Outputs::beside([&*self.fit, &*self.input.file]).file(self.out.as_deref())?;
         let saved = File::open(&self.fit).map_err(Into::into).and_then(SavedFit::read);
         let saved = saved.with_context(|| format!("cannot read {}", self.fit.display()))?;
-        self.input.options = saved.reading(&self.input.options)?;
-        let table = self.input.read()?;
+        let table = self.input.read_with(&saved.reading(&self.input.reading.options())?)?;
         let prediction = saved.predict(&table, self.x.as_deref())?;
         for note in &prediction.notes {
             let _ = writeln!(io::stderr(), "note: {}", printable(note));

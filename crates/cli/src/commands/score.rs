@@ -103,7 +103,7 @@ impl Score {
             predicted: predicted.name(),
             weights: weights.map(|column| column.name()),
             scores: block,
-            notes: output::reading_notes(&table, &columns),
+            notes: table.notes(&columns).iter().map(ToString::to_string).collect(),
         };
         output::print(&report, self.json)
     }

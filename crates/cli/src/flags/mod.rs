@@ -6,6 +6,7 @@ mod holdout;
 mod model;
 mod parameters;
 mod plan;
+mod reading;
 
 pub use budget::Budget;
 pub use grid::{Filled, GridAxis};
@@ -13,6 +14,7 @@ pub use holdout::Holdout;
 pub use model::ModelText;
 pub use parameters::ParameterFlags;
 pub use plan::{PlanFlags, Stages};
+pub use reading::ReadingFlags;
 
 use anyhow::{Context, bail};
 use formula::Formula;

@@ -2,7 +2,6 @@
 
 mod file;
 mod grid;
-mod notes;
 mod progress;
 mod scores;
 mod text;
@@ -13,13 +12,17 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use serde::Serialize;
+use table::Dialect;
 
 pub use file::{Destination, Outputs};
 pub use grid::{Align, Grid};
-pub use notes::reading_notes;
 pub use progress::{Bar, cancel_on_interrupt};
 pub use scores::ScoreBlock;
 pub use text::{count, number, printable, rounded, seconds, significant, write_list};
+
+/// Writes an option as its flag, such as `--date-order day-first`.
+pub const FLAGS: Dialect =
+    Dialect(|option, value| format!("--{} {value}", option.replace('_', "-")).trim_end().into());
 
 /// Writes `report` to stdout. Its text ends with a line break.
 pub fn print(report: &(impl Display + Serialize), json: bool) -> anyhow::Result<()> {
@@ -38,8 +41,13 @@ pub fn finish(result: anyhow::Result<()>) -> ExitCode {
     };
     match result {
         Err(error) if !is_closed_pipe(&error) => {
+            let causes = error.chain().map(|cause| match cause.downcast_ref::<table::Error>() {
+                Some(cause) => cause.message(FLAGS),
+                None => cause.to_string(),
+            });
+            let message = Vec::from_iter(causes).join(": ");
             // If stderr is closed too, the exit status is all that can be said.
-            let _ = writeln!(io::stderr(), "error: {}", printable(&format!("{error:#}")));
+            let _ = writeln!(io::stderr(), "error: {}", printable(&message));
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,

@@ -12,8 +12,7 @@ use search::{MAX_PARAMETERS, Parameter};
 pub use data::{ColumnFlags, Data, Series};
 pub use rows::{Rows, STEP_TOLERANCE};
 
-use crate::output;
-use crate::table::{Column, TimeScale};
+use crate::table::{Column, DayScale, TimeScale};
 
 /// A formula whose names have been looked up in a table.
 pub struct Problem<'a> {
@@ -137,6 +136,15 @@ impl<'a> Problem<'a> {
         columns.chain(self.data.rows.clock()).find_map(Column::time_scale)
     }
 
+    /// A column of times of day that the formula or the order of the rows rests on, with its
+    /// scale. One that runs as a clock comes first.
+    pub fn day_scale(&self) -> Option<(&'a Column, DayScale)> {
+        let columns = self.columns.iter().map(|(_, series)| series.column);
+        let scaled = |column: &'a Column| Some((column, column.day_scale()?));
+        let scales = columns.chain(self.data.rows.clock()).filter_map(scaled);
+        scales.min_by_key(|(_, scale)| scale.span.is_none())
+    }
+
     /// The judgements made in reading and ordering the rows.
     pub fn notes(&self) -> Vec<String> {
         let Data { table, rows, weights, sigma, .. } = self.data;
@@ -144,7 +152,11 @@ impl<'a> Problem<'a> {
         let mut used = Vec::from_iter(series.map(|series| series.column));
         used.sort_by_key(|column| column.number());
         used.dedup_by_key(|column| column.number());
-        let mut notes = output::reading_notes(table, &used);
+        let mut notes = Vec::from_iter(table.notes(&used).iter().map(ToString::to_string));
+        // The report's line on time is taken by the dates.
+        if let (Some(_), Some((column, scale))) = (self.time_scale(), self.day_scale()) {
+            notes.push(format!("`{}` is in {scale}", column.name()));
+        }
         match rows.clock() {
             Some(clock) if rows.were_sorted() => {
                 notes.push(format!("the rows were put in order of `{}`", clock.name()))

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use formula::Formula;
 
-use crate::table::{Column, Error, Fault, Kind, Table, median_step};
+use crate::table::{Column, Error, Fault, Kind, Place, Table, median_step};
 
 /// How far a step may be from the usual one: enough for calendar months and rounded times, and far
 /// short of a skipped row.
@@ -63,6 +63,11 @@ impl<'a> Rows<'a> {
         self.table.line(self.source(row.min(self.len() - 1)))
     }
 
+    /// Where the user can find `row`.
+    pub fn place(&self, row: usize) -> Place {
+        self.table.place(self.source(row.min(self.len() - 1)))
+    }
+
     /// A column's values in this order.
     pub fn values(&self, column: &'a Column) -> Result<Cow<'a, [f64]>, Error> {
         let values = column.values()?;
@@ -85,18 +90,21 @@ impl<'a> Rows<'a> {
         let refuse = |fault| Err(Error::Column { name: clock.name(), fault });
         let times = self.values(clock)?;
         if let Some(row) = times.iter().position(|time| time.is_nan()) {
-            return refuse(Fault::NoValue { line: self.line(row) });
+            return refuse(Fault::NoValue { place: self.place(row) });
         }
         let usual = usual.or_else(|| median_step(&times)).unwrap_or(1.0);
         let Some(before) = times.windows(2).position(|pair| !is_step(pair, usual)) else {
             return Ok(());
         };
-        let (line, from, to) =
-            (self.line(before + 1), clock.display(times[before]), clock.display(times[before + 1]));
+        let (place, from, to) = (
+            self.place(before + 1),
+            clock.display(times[before]),
+            clock.display(times[before + 1]),
+        );
         refuse(if times[before + 1] > times[before] {
-            Fault::Uneven { line, from, to }
+            Fault::Uneven { place, from, to }
         } else {
-            Fault::Unsorted { line, from, to }
+            Fault::Unsorted { place, from, to }
         })
     }
 }

@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 
 use crate::output::ScoreBlock;
 use crate::problem::{Problem, Series};
-use crate::table::TimeScale;
+use crate::table::TimeUnit;
 
 /// A finished fit, with all that it was made from.
 pub struct Fitted<'a> {
@@ -57,7 +57,7 @@ pub struct FitReport {
     columns: Vec<(String, String)>,
     weights: Option<String>,
     sigma: Option<String>,
-    time: Option<TimeScale>,
+    time: Option<Time>,
     #[serde(serialize_with = "as_map")]
     parameters: Vec<(String, Estimate)>,
     /// Pairs of parameters that the data can hardly tell apart, the most alike first.
@@ -86,6 +86,26 @@ pub struct FitReport {
     /// The held-out RMSE over the baseline's.
     #[serde(skip)]
     error_ratio: Option<f64>,
+}
+
+/// The scale of the dates, or else of the times of day, which have no origin but midnight.
+#[derive(Serialize)]
+struct Time {
+    unit: TimeUnit,
+    origin: Option<String>,
+    #[serde(skip)]
+    text: String,
+}
+
+impl Time {
+    fn of(problem: &Problem) -> Option<Self> {
+        if let Some(scale) = problem.time_scale() {
+            let origin = Some(scale.origin.to_string());
+            return Some(Self { unit: scale.unit, origin, text: scale.to_string() });
+        }
+        let (_, scale) = problem.day_scale()?;
+        Some(Self { unit: scale.unit, origin: None, text: scale.to_string() })
+    }
 }
 
 #[derive(Serialize)]
@@ -154,7 +174,7 @@ impl FitReport {
                 .collect(),
             weights: problem.data.weights.as_ref().map(name),
             sigma: problem.data.sigma.as_ref().map(name),
-            time: problem.time_scale(),
+            time: Time::of(problem),
             parameters: parameters.collect(),
             correlations: strong_correlations(fit),
             serial_correlation: statistics.and_then(|s| s.serial).map(|serial| serial.lag_one),

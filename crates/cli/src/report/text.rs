@@ -48,8 +48,8 @@ impl FitReport {
         let weights = self.weights.iter().map(|column| format!("weights `{column}`"));
         let sigma = self.sigma.iter().map(|column| format!("sigma `{column}`"));
         line("Columns", &Vec::from_iter(columns.chain(weights).chain(sigma)).join(", "))?;
-        if let Some(time) = self.time {
-            line("Time", &time.to_string())?;
+        if let Some(time) = &self.time {
+            line("Time", &time.text)?;
         }
         let counts = |block: &ScoreBlock| match block.counts() {
             counts if self.weights.is_some() => counts.replace("value", "value or no weight"),

@@ -10,14 +10,13 @@ use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
 
 use anyhow::{Context, bail, ensure};
-use clap::ValueEnum;
 use search::Model;
 use serde::{Deserialize, Serialize};
 
 pub use predict::Prediction;
 
 use crate::report::Fitted;
-use crate::table::{Column, DateOrder, Options, TimeScale, TimeUnit};
+use crate::table::{Column, DayScale, Options, TimeScale, TimeUnit};
 
 const FORMAT: &str = "stagefit-fit";
 const VERSION: u64 = 1;
@@ -34,6 +33,9 @@ pub struct SavedFit {
     columns: BTreeMap<String, SavedColumn>,
     parameters: BTreeMap<String, SavedParameter>,
     time: Option<SavedTime>,
+    /// Present if the fit rests on times of day.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    time_of_day: Option<SavedTimeOfDay>,
     /// The fit's `--missing` values.
     #[serde(default)]
     missing: Vec<String>,
@@ -76,6 +78,14 @@ struct SavedTime {
     date_order: Option<String>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+struct SavedTimeOfDay {
+    column: String,
+    unit: String,
+    /// The earliest and latest hour of a column that runs as a clock.
+    span: Option<(f64, f64)>,
+}
+
 /// The fitted rows' inputs, in order.
 #[derive(Debug, Serialize, Deserialize)]
 struct History {
@@ -86,11 +96,8 @@ struct History {
 }
 
 impl SavedFit {
-    /// The record of a fit to a table that was read with `options`.
-    pub(crate) fn new(
-        Fitted { problem, model, fit, .. }: &Fitted,
-        options: &Options,
-    ) -> anyhow::Result<Self> {
+    /// The record of a fit.
+    pub(crate) fn new(Fitted { problem, model, fit, .. }: &Fitted) -> anyhow::Result<Self> {
         let (rows, clock) = (&problem.data.rows, problem.data.rows.clock());
         let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
             let (value, stderr, fixed) = (found.value, found.stderr, parameter.is_fixed());
@@ -99,9 +106,19 @@ impl SavedFit {
         let columns =
             problem.columns.iter().map(|(name, series)| ((*name).into(), series.column.into()));
         let time = problem.time_scale().map(|scale| SavedTime {
-            unit: flag_value(scale.unit),
+            unit: scale.unit.to_string(),
             origin: scale.origin.to_string(),
-            date_order: problem.data.table.time().and_then(Column::date_order).map(flag_value),
+            date_order: problem
+                .data
+                .table
+                .time()
+                .and_then(Column::date_order)
+                .map(|order| order.to_string()),
+        });
+        let time_of_day = problem.day_scale().map(|(column, scale)| SavedTimeOfDay {
+            column: column.name(),
+            unit: scale.unit.to_string(),
+            span: scale.span,
         });
         let history = || {
             let inputs = problem.inputs().map(|(name, series)| {
@@ -124,7 +141,8 @@ impl SavedFit {
             columns: columns.collect(),
             parameters: parameters.collect(),
             time,
-            missing: options.missing.clone(),
+            time_of_day,
+            missing: problem.data.table.missing_words().into(),
             standardizations: model
                 .standardizations()
                 .iter()
@@ -188,16 +206,18 @@ impl SavedFit {
         if options.missing.is_empty() {
             options.missing.clone_from(&self.missing);
         }
+        // A fit with no scale for times of day takes them in hours, as they are written.
+        options.day_scale = Some(DayScale::HOURS);
+        if let Some(SavedTimeOfDay { column, unit, span }) = &self.time_of_day {
+            // Beside dates, the flag is about those.
+            let unit = saved_unit(unit, options.time_unit.filter(|_| self.time.is_none()))?;
+            options.day_scale = Some(DayScale { unit, span: *span });
+            options.clock = Some(column.clone());
+        }
         let Some(time) = &self.time else { return Ok(options) };
-        let unit =
-            TimeUnit::from_str(&time.unit, false).ok().context("the saved time unit is unknown")?;
-        ensure!(
-            options.time_unit.is_none_or(|given| given == unit),
-            "the fit counts time in {unit}, so leave out --time-unit"
-        );
+        let unit = saved_unit(&time.unit, options.time_unit)?;
         let origin = time.origin.parse().context("the saved time origin is not a date")?;
-        let order =
-            time.date_order.as_ref().and_then(|order| DateOrder::from_str(order, false).ok());
+        let order = time.date_order.as_ref().and_then(|order| order.parse().ok());
         options.time_scale = Some(TimeScale { unit, origin });
         options.date_order = options.date_order.or(order);
         Ok(options)
@@ -215,7 +235,12 @@ impl From<&Column> for SavedColumn {
     }
 }
 
-/// A choice as it is typed after its flag.
-fn flag_value(choice: impl ValueEnum) -> String {
-    choice.to_possible_value().map(|value| value.get_name().into()).unwrap_or_default()
+/// The unit called `name`, which any that the user has `given` must match.
+fn saved_unit(name: &str, given: Option<TimeUnit>) -> anyhow::Result<TimeUnit> {
+    let unit = name.parse().ok().context("the saved time unit is unknown")?;
+    ensure!(
+        given.is_none_or(|given| given == unit),
+        "the fit counts time in {unit}, so leave out --time-unit"
+    );
+    Ok(unit)
 }

@@ -66,7 +66,7 @@ impl SavedFit {
         columns.sort_by_key(|column| column.number());
         columns.dedup_by_key(|column| column.number());
 
-        let mut notes = crate::output::reading_notes(table, &columns);
+        let mut notes = Vec::from_iter(table.notes(&columns).iter().map(ToString::to_string));
         let before = match &self.history {
             Some(history) => history.surround(&mut inputs, &rows, &formula, &mut notes)?,
             None => 0,
@@ -108,7 +108,7 @@ impl SavedFit {
         let inputs = || inputs.iter().filter_map(|&name| self.columns.get(name));
         let is_only_time = saved.holds != Holds::Numbers
             && inputs().all(|column| is_saved(column) || column.holds == Holds::Numbers);
-        let is_lone = table.columns().len() == 1 && table.format().header.is_none();
+        let is_lone = table.columns().len() == 1 && !table.has_header();
         (names.find_map(|(name, _)| table.named(name).ok()?))
             .or(table.time().filter(|_| is_only_time))
             .or(table.columns().first().filter(|_| is_lone && inputs().all(is_saved)))

@@ -46,3 +46,11 @@ fn a_closed_pipe_is_not_an_error() {
     let output = child.wait_with_output().unwrap();
     assert!(output.status.success() && output.stderr.is_empty());
 }
+
+#[test]
+fn messages_name_flags() {
+    let report = stdout(&["inspect", "-"], "d,v\n01/02/2024,1\n01/03/2024,x\n");
+    assert!(report.contains("give --date-order day-first or --date-order month-first"));
+    assert!(report.contains("name it with --missing if"));
+    assert_fails(&["inspect", "-"], "x;y\n1.234;5\n", "give --decimal point or --decimal comma");
+}

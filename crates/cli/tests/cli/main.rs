@@ -1,12 +1,9 @@
-//! The table reader, and the built command.
+//! The built command.
 
 mod advice;
-mod any_input;
-mod columns;
 mod compare;
 mod fit;
 mod inspect;
-mod layouts;
 mod names;
 mod outputs;
 mod predict;
@@ -15,4 +12,4 @@ mod rows;
 mod score;
 mod select;
 mod support;
-mod time;
+mod times_of_day;

@@ -164,7 +164,7 @@ proptest! {
         let predict = || {
             let saved = SavedFit::read(document.to_string().as_bytes()).ok()?;
             let rows = "day,rain (mm)\n2024-03-03,2\n2024-03-04,4\n";
-            let table = read_with(rows, &saved.reading(&Default::default()).ok()?);
+            let table = table::Table::read(rows.as_bytes(), &saved.reading(&Default::default()).ok()?).unwrap();
             Some(saved.predict(&table, None).ok()?.values.len())
         };
         prop_assert!(predict().is_none_or(|rows| rows == 2));

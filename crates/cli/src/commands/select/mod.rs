@@ -144,8 +144,7 @@ impl Select {
             cancelled,
         };
         let report = Report::new(&filled, &standings, method, FitReport::new(&fitted));
-        let kept = keep
-            .write(&fitted, &self.input.options, || plot::selection(&filled, &standings, &fitted));
+        let kept = keep.write(&fitted, || plot::selection(&filled, &standings, &fitted));
         kept.and(output::print(&report, self.json))
     }
 }
