@@ -8,12 +8,16 @@ use anyhow::{Context, ensure};
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
+use super::descriptor::Descriptor;
+
 /// A path that was found fit to write to.
 #[derive(Debug)]
 pub struct Destination {
     typed: PathBuf,
     /// The file behind any links.
     real: PathBuf,
+    /// A file that is already open is added to, since replacing it would lose its lines.
+    open_as: Option<Descriptor>,
 }
 
 /// Hands out destinations, none of which is an input or another destination.
@@ -48,12 +52,13 @@ impl<'a> Outputs<'a> {
         ensure!(path != Path::new("-"), "give a file's name");
         let ends_as_folder = path.to_string_lossy().ends_with(path::is_separator);
         ensure!(!path.is_dir() && !ends_as_folder, "it is a folder");
-        let mut destination = Destination { typed: path.into(), real: path.into() };
-        if destination.is_stream() {
+        ensure!(!(path.is_file() && self.is_input(path)), "it is an input, and would be lost");
+        let open_as = Descriptor::behind(path);
+        let mut destination = Destination { typed: path.into(), real: path.into(), open_as };
+        if destination.is_stream() || open_as.is_some() {
             return Ok(destination);
         }
         destination.real = if path.exists() {
-            ensure!(!self.is_input(path), "it is an input, and would be lost");
             ensure!(!path.metadata()?.permissions().readonly(), "it is read-only");
             path.canonicalize()?
         } else {
@@ -83,20 +88,26 @@ impl Destination {
         &self,
         fill: impl FnOnce(&mut dyn Write) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
-        let fill = |file: &File| {
+        let fill = |file: &mut dyn Write| {
             let mut writer = BufWriter::new(file);
             fill(&mut writer)?;
             anyhow::Ok(writer.flush()?)
         };
         let replace = || {
-            if self.is_stream() {
-                return fill(&File::options().write(true).open(&self.real)?);
+            let open = |append| File::options().write(true).append(append).open(&self.real);
+            match self.open_as {
+                // Through the stream itself, so that what it prints next comes after this.
+                Some(Descriptor::Stdout) => return fill(&mut io::stdout().lock()),
+                Some(Descriptor::Stderr) => return fill(&mut io::stderr().lock()),
+                Some(Descriptor::Other) => return fill(&mut open(true)?),
+                None if self.is_stream() => return fill(&mut open(false)?),
+                None => {}
             }
             let draft = self.draft()?;
             if let Ok(old) = fs::metadata(&self.real) {
                 draft.as_file().set_permissions(old.permissions())?;
             }
-            fill(draft.as_file())?;
+            fill(&mut draft.as_file())?;
             draft.as_file().sync_all()?;
             draft.persist(&self.real).map_err(|failure| failure.error)?;
             Ok(())

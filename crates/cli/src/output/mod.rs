@@ -1,5 +1,6 @@
 //! What every command prints: one report on stdout, as text or JSON, or one error on stderr.
 
+mod descriptor;
 mod file;
 mod grid;
 mod progress;

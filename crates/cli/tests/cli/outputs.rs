@@ -118,3 +118,29 @@ fn extreme_values_can_be_plotted() {
         assert!(folder.read("fit.svg").trim_end().ends_with("</svg>"));
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_is_open_keeps_its_lines() {
+    let folder = Folder::new();
+    folder.file("in.csv", ROWS);
+    for (redirection, keeps_lines, has_report) in [
+        ("/dev/stdout >> log", true, true),
+        ("log >> log", true, true),
+        ("/dev/stdout > log", false, true),
+        ("/dev/stderr 2>> log", true, false),
+        ("/dev/fd/3 3>> log", true, false),
+        ("log 3< log", false, false),
+    ] {
+        folder.file("log", "earlier\n");
+        let script = format!("\"$0\" fit in.csv --model 'a*x' --out {redirection}");
+        let output = std::process::Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_stagefit")])
+            .current_dir(folder.path(""))
+            .output();
+        assert!(output.unwrap().status.success());
+        let log = folder.read("log");
+        assert!(log.starts_with(if keeps_lines { "earlier\n{" } else { "{" }), "{redirection}");
+        assert!(log.contains("stagefit-fit") && log.contains("Parameters") == has_report);
+    }
+}
