@@ -11,7 +11,7 @@ pub enum Note {
     YearByMonth,
     /// Lines below the rows, such as totals and notes, are not data.
     LeftOut { first: usize, last: usize },
-    /// The last row is the sum of the others, but was kept as that could be chance.
+    /// The last row has a sum of the others, but was kept as that could be chance.
     PossibleTotals { line: usize },
     /// These lines begin with `#`, and were read as rows with a label such as `#2`.
     HashLabels { lines: Vec<usize> },
@@ -39,7 +39,7 @@ impl fmt::Display for Note {
             }
             Self::PossibleTotals { line } => write!(
                 f,
-                "line {line} is the sum of the rows above, which could be chance, so it was read \
+                "line {line} has a sum of the rows above, which could be chance, so it was read \
                  as data; remove it if it holds totals"
             ),
             Self::HashLabels { lines } => write!(

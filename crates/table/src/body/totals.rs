@@ -18,33 +18,36 @@ const ROUNDING: f64 = 1e-5;
 
 pub enum LastRow {
     Data,
-    /// It adds up, perhaps by chance.
+    /// It adds up, but only in part or perhaps by chance.
     Doubtful,
     Totals,
 }
 
 pub fn judge(columns: &[ColumnBuilder], rows: usize) -> LastRow {
-    let (mut least, mut most) = (f64::INFINITY, 0.0_f64);
+    let has_label = columns.iter().any(ColumnBuilder::ends_in_word);
+    let (mut least, mut most, mut all_add_up) = (f64::INFINITY, 0.0_f64, true);
     for column in columns {
         let Some((&last, above)) = column.values().split_last() else { continue };
         if last.is_nan() || column.kind() == Kind::Text {
             continue;
         }
         if column.kind() != Kind::Number || (sum(above) - last).abs() > ROUNDING * last.abs() {
-            return LastRow::Data;
-        }
-        // Zeros, or one value among zeros, add up in a row of data too.
-        if last != 0.0 && !above.contains(&last) {
+            if !has_label {
+                return LastRow::Data;
+            }
+            // Labelled totals may have a mean or a slip among them.
+            all_add_up = false;
+        } else if last != 0.0 && !above.contains(&last) {
+            // Zeros, or one value among zeros, would add up in a row of data too.
             let units = units(last.abs(), above);
             (least, most) = (least.min(units), most.max(units));
         }
     }
-    let has_label = columns.iter().any(ColumnBuilder::ends_in_word);
     let starts_blank = columns[0].ends_missing();
     let is_large = has_label && most >= LARGE_SUM;
     if most == 0.0 {
         LastRow::Data
-    } else if rows <= FEWEST_PARTS {
+    } else if rows <= FEWEST_PARTS || !all_add_up {
         if is_large { LastRow::Doubtful } else { LastRow::Data }
     } else if starts_blank || least >= LARGE_SUM || is_large && least >= SMALL_SUM {
         LastRow::Totals

@@ -101,6 +101,7 @@ fn totals_are_known_by_their_sums() {
 fn a_row_that_adds_up_by_chance_is_kept() {
     for text in [
         "y\n1\n2\n3\n6\n",
+        "id,n,mean\nA,12,1.5\nB,30,2.5\nC,25,2\nAlle,67,2.1\n",
         "id,y\nA,10\nB,20\nC,30\nD,60\n",
         "id,x,y\nA,1,1.1\nB,2,2.1\nC,3,2.9\nD,6,6.1\n",
         "x,y\n0.1,3.14\n0.2,6.28\n0.3,9.43\n0.6,18.85\n",
