@@ -67,5 +67,5 @@ pub fn workspace_root() -> &'static Path {
 
 /// The manual's Rust examples run as doctests here, where every crate is at hand.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/fitting.md"))]
+#[doc = concat!(include_str!("../../README.md"), include_str!("../../docs/fitting.md"), include_str!("../../docs/library.md"))]
 struct Manual;

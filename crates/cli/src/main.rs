@@ -1,10 +1,13 @@
-//! The `stagefit` command.
+//! The `stagefit` command: flags, progress, signals and output files around the `stagefit` library.
+
+mod commands;
+mod flags;
+mod output;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use stagefit::commands::Cli;
 
 fn main() -> ExitCode {
-    stagefit::output::finish(Cli::parse().run())
+    output::finish(commands::Cli::parse().run())
 }

@@ -49,6 +49,13 @@ impl FormulaModel {
         &self.observed
     }
 
+    /// The same, with NaN on the held-out rows too.
+    pub fn visible(&self) -> Vec<f64> {
+        let mut visible = vec![f64::NAN; self.observed.len()];
+        self.fitted.iter().for_each(|&row| visible[row] = self.observed[row]);
+        visible
+    }
+
     /// The right side's value on each row. It is NaN where an input is missing.
     ///
     /// `values` follow [`Model::parameters`], as those of [`Fit::values`](search::Fit::values) do.

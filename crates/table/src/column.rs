@@ -10,7 +10,7 @@ use crate::scale::DAY_HOURS;
 use crate::scale::{DayScale, TimeScale};
 
 /// A named column of a [`Table`](crate::Table).
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Column {
     /// Empty if the header does not name it.
     pub(crate) heading: String,

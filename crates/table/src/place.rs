@@ -25,7 +25,7 @@ impl fmt::Display for Place {
 }
 
 /// Maps rows to lines of the file.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct RowLines {
     /// The first row and line of each run of rows on consecutive lines.
     pub runs: Vec<(usize, usize)>,

@@ -1,12 +1,15 @@
 //! The table, and the record of how it was read.
 
+use std::borrow::Cow;
+
 use crate::choice::{DecimalMark, Separator};
 use crate::column::Column;
 use crate::note::Note;
 use crate::place::{Place, RowLines};
+use crate::scale::TimeScale;
 
 /// Columns of equal length, with a record of how they were read.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Table {
     pub(crate) columns: Vec<Column>,
     pub(crate) rows: usize,
@@ -45,6 +48,18 @@ impl Table {
     /// The time axis, if the table has dates or years.
     pub fn time(&self) -> Option<&Column> {
         self.time.map(|index| &self.columns[index])
+    }
+
+    /// The table with its dates on `scale`. It is copied only if they are on another.
+    pub fn on_time_scale(&self, scale: TimeScale) -> Cow<'_, Self> {
+        let (mut table, convert) = (Cow::Borrowed(self), scale.converter());
+        for (index, column) in self.columns.iter().enumerate() {
+            let Some(own) = column.scale.filter(|&own| own != scale) else { continue };
+            let column = &mut table.to_mut().columns[index];
+            column.values.iter_mut().for_each(|value| *value = convert(own.seconds(*value)));
+            column.scale = Some(scale);
+        }
+        table
     }
 
     /// Where the user can find `row`, which is counted from 0.

@@ -28,6 +28,12 @@ fn main() -> Result<()> {
 
 /// Builds the command, which lands beside this suite.
 fn build() -> Result<PathBuf> {
-    peers::run(peers::cargo().args(["build", "--quiet", "--release", "--package", "stagefit"]))?;
+    peers::run(peers::cargo().args([
+        "build",
+        "--quiet",
+        "--release",
+        "--package",
+        "stagefit-cli",
+    ]))?;
     Ok(std::env::current_exe()?.with_file_name(format!("stagefit{}", std::env::consts::EXE_SUFFIX)))
 }

@@ -1,10 +1,10 @@
-//! The subcommands. Each parses its flags, builds one report and prints it.
+//! The subcommands. Each turns its flags into a job, and prints the result.
 
 mod compare;
 mod fit;
-mod input;
+
 mod inspect;
-mod keep;
+
 mod predict;
 mod score;
 mod select;

@@ -1,14 +1,11 @@
 //! `stagefit score`: one column against another.
 
-use std::fmt;
-
-use anyhow::{Context, anyhow};
+use anyhow::Context;
 use clap::Args;
-use metrics_core::{Error, Metric, MetricSet, Pairs};
-use serde::Serialize;
+use stagefit::Metric;
 
-use super::input::Input;
-use crate::output::{self, ScoreBlock};
+use crate::flags::Input;
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,72 +47,13 @@ pub struct Score {
     input: Input,
 }
 
-#[derive(Serialize)]
-struct Report {
-    observed: String,
-    predicted: String,
-    weights: Option<String>,
-    #[serde(flatten)]
-    scores: ScoreBlock,
-    notes: Vec<String>,
-}
-
 impl Score {
     pub fn run(self) -> anyhow::Result<()> {
-        let objective = self
-            .objective
-            .as_deref()
-            .map(formula::objective)
-            .transpose()
-            .context("cannot read --objective")?;
+        let objective = self.objective.as_deref().map(stagefit::objective).transpose();
+        let objective = objective.context("cannot read --objective")?;
         let table = self.input.read()?;
-        let observed = table.column(&self.observed)?;
-        let predicted = table.column(&self.predicted)?;
-        let weights = self.weights.as_deref().map(|name| table.column(name)).transpose()?;
-        let columns: Vec<_> = [observed, predicted].into_iter().chain(weights).collect();
-
-        let mut pairs =
-            Pairs::new(predicted.values()?, observed.values()?).skip_missing().parallel();
-        if let Some(weights) = weights {
-            pairs = pairs.weights(weights.values()?);
-        }
-        let metrics = match &self.metrics[..] {
-            [] => MetricSet::ALL,
-            chosen => MetricSet::of(chosen),
-        };
-        let metrics = objective.as_ref().map_or(metrics, |objective| metrics | objective.needs());
-        let empty = columns.iter().find(|column| column.missing() == table.rows());
-        let scores = pairs.scores(metrics).map_err(|error| match (error, empty) {
-            (_, Some(column)) => anyhow!("column `{}` has no values", column.name()),
-            (Error::NegativeWeight { row }, _) => {
-                anyhow!("the weight on line {} is negative", table.line(row))
-            }
-            (Error::AllSkipped { .. }, _) => anyhow!("every row has a missing value"),
-            (error, _) => error.into(),
-        })?;
-
-        let mut block = ScoreBlock::new(&scores, |row| table.line(row));
-        if let Some(objective) = objective {
-            block.set_objective(objective.value(&scores), |row| table.line(row));
-        }
-        let report = Report {
-            observed: observed.name(),
-            predicted: predicted.name(),
-            weights: weights.map(|column| column.name()),
-            scores: block,
-            notes: table.notes(&columns).iter().map(ToString::to_string).collect(),
-        };
-        output::print(&report, self.json)
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Predicted `{}` against observed `{}`", self.predicted, self.observed)?;
-        if let Some(weights) = &self.weights {
-            write!(f, ", weighted by `{weights}`")?;
-        }
-        write!(f, "\n{}\n\n{}", self.scores.counts(), self.scores)?;
-        output::write_list(f, "Notes", &self.notes)
+        let score = stagefit::score(&table, &self.observed, &self.predicted)
+            .weights(self.weights.as_deref());
+        output::print(&score.metrics(self.metrics).objective(objective).run()?, self.json)
     }
 }

@@ -1,23 +1,24 @@
 //! The flags that several commands share, and what users may type in them.
 
-mod budget;
 mod grid;
 mod holdout;
+mod input;
 mod model;
 mod parameters;
 mod plan;
 mod reading;
+mod search;
 
-pub use budget::Budget;
-pub use grid::{Filled, GridAxis};
-pub use holdout::Holdout;
+pub use grid::GridAxis;
+pub use holdout::holdout;
+pub use input::Input;
 pub use model::ModelText;
-pub use parameters::ParameterFlags;
+use parameters::ParameterFlags;
 pub use plan::{PlanFlags, Stages};
-pub use reading::ReadingFlags;
+use reading::ReadingFlags;
+pub use search::SearchFlags;
 
 use anyhow::{Context, bail};
-use formula::Formula;
 
 /// Splits `NAME=VALUE`. `shape` shows the flag's form in an error.
 pub fn assignment<'a>(text: &'a str, shape: &str) -> anyhow::Result<(&'a str, &'a str)> {
@@ -29,13 +30,7 @@ pub fn assignment<'a>(text: &'a str, shape: &str) -> anyhow::Result<(&'a str, &'
 
 /// Reads a number, or arithmetic on numbers such as `2*pi`.
 pub fn constant(text: &str) -> anyhow::Result<f64> {
-    let arithmetic = || {
-        let formula = Formula::parse(text).ok()?;
-        let one_row = formula.bind().column("", &[0.0]).build_without_response().ok()?;
-        one_row.predict(&[]).ok()?.pop()
-    };
-    let value = text.trim().parse().ok().or_else(arithmetic);
-    value.filter(|value| !value.is_nan()).with_context(|| format!("`{text}` is not a number"))
+    stagefit::formula::constant(text).with_context(|| format!("`{text}` is not a number"))
 }
 
 /// The two ends of `FROM..TO`, either of which may be empty, or `None` if it is not a range.

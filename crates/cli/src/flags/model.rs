@@ -8,6 +8,7 @@ use std::str::FromStr;
 
 use anyhow::Context;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use stagefit::formula::{Formula, MAX_LENGTH};
 
 /// The value of `--model`: a formula, or `@FILE`.
 #[derive(Debug, Clone)]
@@ -27,6 +28,11 @@ impl ModelText {
         self.0.strip_prefix('@').map(Path::new)
     }
 
+    /// The formula's text, checked before a table is read.
+    pub fn checked(&self) -> anyhow::Result<String> {
+        Ok(Formula::parse(&self.read()?)?.to_string())
+    }
+
     /// The formula's text.
     pub fn read(&self) -> anyhow::Result<String> {
         let Some(path) = self.path() else {
@@ -40,16 +46,15 @@ impl ModelText {
         };
         let read = |file| {
             let text = DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
-            io::read_to_string(text.take(formula::MAX_LENGTH as u64 + 1))
+            io::read_to_string(text.take(MAX_LENGTH as u64 + 1))
         };
         let text = File::open(path).and_then(read);
         let text =
             text.with_context(|| format!("cannot read the formula in {}", path.display()))?;
         anyhow::ensure!(
-            text.len() <= formula::MAX_LENGTH,
-            "{} is longer than a formula's limit of {} bytes",
-            path.display(),
-            formula::MAX_LENGTH
+            text.len() <= MAX_LENGTH,
+            "{} is longer than a formula's limit of {MAX_LENGTH} bytes",
+            path.display()
         );
         Ok(text.trim().replace("\r\n", "\n"))
     }

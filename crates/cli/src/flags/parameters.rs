@@ -2,7 +2,7 @@
 
 use anyhow::{bail, ensure};
 use clap::Args;
-use search::Parameter;
+use stagefit::search::Parameter;
 
 use super::{assignment, constant, range_ends};
 

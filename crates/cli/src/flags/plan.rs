@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use anyhow::ensure;
 use clap::Args;
-use search::{Metric, Objective, Optimizer, Plan, Stage};
+use stagefit::{Objective, Optimizer, Staging};
 
-use super::budget::duration;
+use super::search::duration;
 
 /// The value of `--stages`.
 #[derive(Debug, Clone)]
@@ -15,7 +15,7 @@ pub struct Stages {
     /// The list as typed.
     pub name: String,
     /// Empty for the default plan.
-    goals: Vec<Objective>,
+    pub goals: Vec<Objective>,
 }
 
 impl FromStr for Stages {
@@ -32,7 +32,7 @@ impl FromStr for Stages {
             depth += i32::from(character == '(') - i32::from(character == ')');
             character == ',' && depth == 0
         });
-        let goals = goals.map(formula::objective).collect::<Result<Vec<_>, _>>()?;
+        let goals = goals.map(stagefit::formula::objective).collect::<Result<Vec<_>, _>>()?;
         ensure!(goals.len() <= MAX_STAGES, "the limit is {MAX_STAGES} stages");
         Ok(Self { name, goals })
     }
@@ -52,7 +52,7 @@ pub struct PlanFlags {
 
     /// The best starts that go on to later stages [default with --stages: 4]
     #[arg(long, value_name = "K")]
-    pub keep: Option<usize>,
+    keep: Option<usize>,
 
     /// The most time for each start in the first stage, such as 2s
     #[arg(long, value_name = "TIME", value_parser = duration)]
@@ -60,42 +60,8 @@ pub struct PlanFlags {
 }
 
 impl PlanFlags {
-    /// The plan for a list of stages, or `None` for `default`.
-    pub fn staged(&self, stages: &Stages) -> Option<Plan> {
-        let optimizer = self.optimizer.unwrap_or(Optimizer::RandomDescent);
-        let plan = || self.shape(Plan::staged(stages.goals.iter().cloned(), optimizer));
-        (!stages.goals.is_empty()).then(plan)
-    }
-
-    /// The plan that these flags ask for with no list of stages, or `None` if none is given.
-    pub fn alone(&self, objective: Option<&Objective>) -> Option<Plan> {
-        if !self.is_given() {
-            return None;
-        }
-        Some(self.shape(match (self.optimizer, objective) {
-            (Some(optimizer), Some(goal)) => Plan::staged([goal.clone(), goal.clone()], optimizer),
-            (optimizer, _) => Plan::new([
-                Stage::new(Metric::Rmse, optimizer.unwrap_or(Optimizer::Redraw)).starts(32),
-                Stage::new(Metric::Rmse, Optimizer::LeastSquares).starts(4),
-            ]),
-        }))
-    }
-
-    /// Whether any of these flags was typed.
-    pub fn is_given(&self) -> bool {
-        self.optimizer.is_some() || self.starts.or(self.keep).is_some() || self.scout_time.is_some()
-    }
-
-    fn shape(&self, mut plan: Plan) -> Plan {
-        if let Some(starts) = self.starts {
-            plan = plan.starts(starts);
-        }
-        if let Some(keep) = self.keep {
-            plan = plan.keep(keep);
-        }
-        if let Some(time) = self.scout_time {
-            plan = plan.scout_time(time);
-        }
-        plan
+    pub fn staging(&self) -> Staging {
+        let Self { optimizer, starts, keep, scout_time } = *self;
+        Staging { optimizer, starts, keep, scout_time }
     }
 }

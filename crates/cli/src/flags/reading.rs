@@ -1,7 +1,7 @@
 //! The reading flags that every command shares.
 
 use clap::Args;
-use table::{DateOrder, DecimalMark, Options, Separator, TimeUnit};
+use stagefit::table::{DateOrder, DecimalMark, Options, Separator, TimeUnit};
 
 /// Settles what a file leaves open.
 #[derive(Debug, Args)]

@@ -115,6 +115,14 @@ impl Destination {
         replace().with_context(|| format!("cannot write {}", self.typed.display()))
     }
 
+    /// The same, for a text that `make` gives.
+    pub fn write_text(
+        &self,
+        make: impl FnOnce() -> stagefit::Result<String>,
+    ) -> anyhow::Result<()> {
+        self.write(|out| Ok(out.write_all(make()?.as_bytes())?))
+    }
+
     /// Whether it is a pipe or a device, which is written to and never replaced.
     fn is_stream(&self) -> bool {
         self.real.exists() && !self.real.is_file()

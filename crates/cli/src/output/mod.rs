@@ -2,10 +2,8 @@
 
 mod descriptor;
 mod file;
-mod grid;
+
 mod progress;
-mod scores;
-mod text;
 
 use std::fmt::Display;
 use std::io::{self, ErrorKind, Write};
@@ -13,13 +11,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use serde::Serialize;
-use table::Dialect;
+use stagefit::{Dialect, printable};
 
 pub use file::{Destination, Outputs};
-pub use grid::{Align, Grid};
-pub use progress::{Bar, cancel_on_interrupt};
-pub use scores::ScoreBlock;
-pub use text::{count, number, printable, rounded, seconds, significant, write_list};
+pub use progress::Watch;
 
 /// Writes an option as its flag, such as `--date-order day-first`.
 pub const FLAGS: Dialect =
@@ -37,20 +32,27 @@ pub fn print(report: &(impl Display + Serialize), json: bool) -> anyhow::Result<
 ///
 /// A closed pipe means that the reader has all that it wants, so that is a success.
 pub fn finish(result: anyhow::Result<()>) -> ExitCode {
-    let is_closed_pipe = |error: &anyhow::Error| {
-        error.downcast_ref::<io::Error>().is_some_and(|io| io.kind() == ErrorKind::BrokenPipe)
-    };
-    match result {
-        Err(error) if !is_closed_pipe(&error) => {
-            let causes = error.chain().map(|cause| match cause.downcast_ref::<table::Error>() {
-                Some(cause) => cause.message(FLAGS),
-                None => cause.to_string(),
+    let is_closed_pipe =
+        |error: &anyhow::Error| match (error.downcast_ref::<io::Error>(), error.downcast_ref()) {
+            (Some(io), _) | (_, Some(stagefit::Error::Io(io))) => {
+                io.kind() == ErrorKind::BrokenPipe
+            }
+            _ => false,
+        };
+    let failure = result.err().filter(|error| !is_closed_pipe(error));
+    if let Some(error) = &failure {
+        let causes =
+            error.chain().map(|cause| match (cause.downcast_ref(), cause.downcast_ref()) {
+                (Some(error), _) => stagefit::Error::message(error, FLAGS),
+                (_, Some(error)) => stagefit::table::Error::message(error, FLAGS),
+                _ => cause.to_string(),
             });
-            let message = Vec::from_iter(causes).join(": ");
-            // If stderr is closed too, the exit status is all that can be said.
-            let _ = writeln!(io::stderr(), "error: {}", printable(&message));
-            ExitCode::FAILURE
-        }
-        _ => ExitCode::SUCCESS,
+        // If stderr is closed too, the exit status is all that can be said.
+        let _ = writeln!(io::stderr(), "error: {}", printable(&Vec::from_iter(causes).join(": ")));
+    }
+    if progress::was_interrupted() {
+        progress::INTERRUPTED.into()
+    } else {
+        u8::from(failure.is_some()).into()
     }
 }

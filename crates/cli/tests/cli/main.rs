@@ -8,6 +8,7 @@ mod names;
 mod outputs;
 mod predict;
 mod readme;
+mod released;
 mod rows;
 mod score;
 mod select;

@@ -57,16 +57,10 @@ fn a_full_disk_leaves_the_earlier_output_and_still_reports() {
     assert_eq!((folder.read("fit.svg").as_str(), folder.count()), ("earlier", 2));
 }
 
+/// Presses Ctrl-C once the command is well into its work.
 #[cfg(target_os = "linux")]
-#[test]
-fn an_interrupt_reports_and_saves_the_best_so_far() {
-    let folder = Folder::new();
-    let flags =
-        ["--stages", "cc", "--starts", "50000", "--json", "--out", &folder.path("fit.json")];
-    let child = command(&["fit", &data("nino34.csv"), "--model", "c + sines(x, 9)"])
-        .args(flags)
-        .spawn()
-        .unwrap();
+fn interrupted(arguments: &[&str]) -> std::process::Output {
+    let child = command(arguments).spawn().unwrap();
     // Waits on the process's own clock, so that a busy machine cannot send the signal too soon.
     let ticks = || {
         let status = std::fs::read_to_string(format!("/proc/{}/stat", child.id())).unwrap();
@@ -80,8 +74,30 @@ fn an_interrupt_reports_and_saves_the_best_so_far() {
         .args(["-c", &format!("kill -INT {}", child.id())])
         .status()
         .unwrap();
-    let report: serde_json::Value =
-        serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!(output.status.code(), Some(130));
+    output
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_ends_a_selection_within_its_fold() {
+    // Searches of a network never agree, so one fold would outlast the test.
+    let (rows, model) = (data("nino34.csv"), "c + net(40, x)");
+    let output =
+        interrupted(&["select", &rows, "--model", model, "--time", "1h", "--threads", "1"]);
+    assert!(String::from_utf8_lossy(&output.stderr).contains("cancelled before any"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_reports_and_saves_the_best_so_far() {
+    let folder = Folder::new();
+    let fit = ["fit", &data("nino34.csv"), "--model", "c + sines(x, 9)"];
+    let flags =
+        ["--stages", "cc", "--starts", "50000", "--json", "--out", &folder.path("fit.json")];
+    let output = interrupted(&[&fit[..], &flags].concat());
+    let report: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_warns(&report, "cancelled");
     let saved: serde_json::Value = serde_json::from_str(&folder.read("fit.json")).unwrap();
     assert_eq!(saved["parameters"]["c"]["value"], report["parameters"]["c"]["value"]);

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use formula::Formula;
 use jiff::ToSpan;
 use jiff::civil::date;
 use proptest::prelude::*;
+use stagefit::formula::Formula;
 use stagefit::saved::SavedFit;
 
 use crate::support::*;
@@ -54,7 +54,7 @@ fn predictions_are_the_fitted_values_bit_for_bit() {
             .fold(formula.bind(), |binding, (name, values)| binding.column(name, values));
         let fixes = model.contains("(g)");
         if fixes {
-            binding = binding.parameter(search::Parameter::fixed("g", 0.7));
+            binding = binding.parameter(stagefit::Parameter::fixed("g", 0.7));
         }
         let fitted = binding.build().unwrap().search().run().unwrap().predicted;
         let fitted =
@@ -164,7 +164,7 @@ proptest! {
         let predict = || {
             let saved = SavedFit::read(document.to_string().as_bytes()).ok()?;
             let rows = "day,rain (mm)\n2024-03-03,2\n2024-03-04,4\n";
-            let table = table::Table::read(rows.as_bytes(), &saved.reading(&Default::default()).ok()?).unwrap();
+            let table = stagefit::Table::read(rows.as_bytes(), &saved.reading(&Default::default()).ok()?).unwrap();
             Some(saved.predict(&table, None).ok()?.values.len())
         };
         prop_assert!(predict().is_none_or(|rows| rows == 2));

@@ -1,0 +1,88 @@
+//! Finds what there is to note about a fit, and to warn of.
+
+use metrics_core::Pairs;
+use search::Fit;
+
+use super::fitted::Fitted;
+use crate::advice::{Note, Warning};
+use crate::problem::Problem;
+
+pub(super) fn warnings(fitted: &Fitted) -> Vec<Warning> {
+    let Fitted { problem, fit, .. } = fitted;
+    let in_users_terms = |warning: &search::Warning| match (warning, far_input(problem)) {
+        (search::Warning::UndefinedOnHoldout(row), _) => {
+            Warning::UndefinedOnHoldout(problem.data.rows.place(*row))
+        }
+        (search::Warning::Undetermined(names), Some((input, origin))) => {
+            Warning::FarFromZero { undetermined: names.clone(), input, origin }
+        }
+        _ => Warning::Search(warning.clone()),
+    };
+    let mut warnings = Vec::from_iter(fit.warnings.iter().map(in_users_terms));
+    warnings.extend(problem.sees_response().then_some(Warning::SeesResponse));
+    warnings.extend((rewards_worse_fit(fitted) == Some(true)).then_some(Warning::RewardsWorseFit));
+    warnings
+}
+
+/// Whether the objective puts the observations themselves behind the fit.
+fn rewards_worse_fit(fitted: &Fitted) -> Option<bool> {
+    const ROUNDING: f64 = 1e-6;
+    let objective = fitted.objective?;
+    let observed =
+        Vec::from_iter(fitted.scored_rows(false).map(|row| fitted.model.observed()[row]));
+    let perfect = Pairs::new(&observed, &observed).scores(objective.needs()).ok()?;
+    let (perfect, found) =
+        (objective.cost(&perfect).ok()?, objective.cost(&fitted.fit.train).ok()?);
+    Some(perfect - found > ROUNDING * (1.0 + perfect.abs()))
+}
+
+pub(super) fn notes(Fitted { problem, model, held_out, fit, .. }: &Fitted) -> Vec<Note> {
+    let mut notes = problem.notes();
+    let rows =
+        |model: &formula::FormulaModel| model.observed().iter().filter(|y| !y.is_nan()).count();
+    let may_lose_rows = !held_out.is_empty()
+        && (problem.reads_response() || problem.formula.depends_on_row_order());
+    if may_lose_rows && problem.model(None).is_ok_and(|whole| rows(&whole) > rows(model)) {
+        notes.push(Note::HeldOutInputs);
+    }
+    let last = fit.account.stages.last().filter(|last| last.goal.loss().is_none());
+    notes.extend(last.map(|last| Note::ErrorsAreAGuide { objective: last.objective.clone() }));
+    notes.extend(far_phase(fit));
+    notes.extend(fit.parameters.iter().filter_map(|found| mistaken_constant(&found.name, problem)));
+    notes
+}
+
+/// A note for a parameter that was probably meant as a mathematical constant.
+fn mistaken_constant(name: &str, problem: &Problem) -> Option<Note> {
+    let instead = match name {
+        "e" if problem.formula.raises(name) => "for the exponential function, write exp(...)",
+        "PI" | "Pi" => "for 3.14159..., write pi",
+        _ => return None,
+    };
+    Some(Note::NotAConstant { name: name.into(), instead })
+}
+
+/// An input that is far from zero for its range, and its least value.
+fn far_input(problem: &Problem) -> Option<(String, f64)> {
+    const FAR: f64 = 10.0;
+    problem.inputs().find_map(|(name, series)| {
+        let (low, high) = series.column.range()?;
+        (low < high && low.abs().min(high.abs()) > FAR * (high - low))
+            .then(|| ((*name).into(), low))
+    })
+}
+
+/// A note for the large errors of phases that are given far from the data.
+fn far_phase(fit: &Fit) -> Option<Note> {
+    let correlations = &fit.statistics.as_ref()?.correlations;
+    let is_tied = |frequency: usize| {
+        let mut others = fit.parameters.iter().zip(&correlations[frequency]);
+        others.any(|(other, correlation)| {
+            other.period.is_none()
+                && other.stderr > Some(1.0)
+                && correlation.is_some_and(|r| r.abs() > 0.99)
+        })
+    };
+    let mut frequencies = (0..correlations.len()).filter(|&i| fit.parameters[i].period.is_some());
+    frequencies.any(is_tied).then_some(Note::PhaseFarFromData)
+}

@@ -1,0 +1,175 @@
+//! A fit's report as text.
+
+use std::fmt::{self, Display, Formatter};
+
+use search::Metric;
+
+use super::report::Fit;
+use crate::scores::ScoreBlock;
+use crate::text::Align::{Left, Right};
+use crate::text::{Grid, count, number, seconds, significant};
+
+/// The scores that the text shows. JSON has them all.
+const SHOWN: [Metric; 7] = [
+    Metric::Rmse,
+    Metric::Mae,
+    Metric::Bias,
+    Metric::Cc,
+    Metric::Nse,
+    Metric::Emc,
+    Metric::EmcCentred,
+];
+const CORRELATIONS_SHOWN: usize = 6;
+
+impl Display for Fit {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_problem(f)?;
+        self.write_stages(f)?;
+        self.write_parameters(f)?;
+        self.write_scores(f)?;
+        writeln!(
+            f,
+            "\n{} in {}, SIMD backend {}",
+            count(self.evaluations as usize, "evaluation"),
+            seconds(self.seconds),
+            self.backend
+        )?;
+        self.notes.write(f, "Notes")?;
+        self.warnings.write(f, "Warnings")
+    }
+}
+
+impl Fit {
+    fn write_problem(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut line = |label: &str, text: &str| writeln!(f, "{label:<10}{text}");
+        line("Model", &self.model.replace('\n', "\n          "))?;
+        let columns = self.columns.iter().map(|(name, column)| {
+            if name == column { format!("`{name}`") } else { format!("{name} = `{column}`") }
+        });
+        let weights = self.weights.iter().map(|column| format!("weights `{column}`"));
+        let sigma = self.sigma.iter().map(|column| format!("sigma `{column}`"));
+        line("Columns", &Vec::from_iter(columns.chain(weights).chain(sigma)).join(", "))?;
+        if let Some(time) = &self.time {
+            line("Time", &time.text)?;
+        }
+        let counts = |block: &ScoreBlock| block.counts(self.weights.is_some());
+        line("Fitted", &counts(&self.train))?;
+        match (&self.holdout, &self.held_span) {
+            (None, _) => Ok(()),
+            (Some(holdout), None) => line("Held out", &counts(holdout)),
+            (Some(holdout), Some(span)) => {
+                line("Held out", &format!("{}; {span}", counts(holdout)))
+            }
+        }
+    }
+
+    fn write_stages(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut grid = Grid::new([Left, Left, Right, Right, Right, Left]);
+        grid.row(["objective", "optimizer", "starts", "evaluations", "best", "stop"]);
+        for stage in &self.stages {
+            grid.row([
+                stage.objective.clone(),
+                stage.optimizer.to_string(),
+                stage.starts.to_string(),
+                stage.evaluations.to_string(),
+                stage.best.map_or("none".into(), number),
+                stage.stop.to_string(),
+            ]);
+        }
+        write!(f, "\nStages\n{grid}")?;
+        let on = match &self.stages[..] {
+            [first, .., last] if first.goal != last.goal => {
+                format!(" on {}", first.objective)
+            }
+            _ => String::new(),
+        };
+        self.agreement.iter().try_for_each(|agreement| writeln!(f, "  {agreement}{on}."))
+    }
+
+    fn write_parameters(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        if self.parameters.is_empty() {
+            return writeln!(f, "\nThe model has no parameters.");
+        }
+        let has_periods = self.parameters.iter().any(|(_, estimate)| estimate.period.is_some());
+        let mut grid = Grid::new([Left, Right, Right, Right]);
+        grid.row(["name", "value", "std. error", if has_periods { "period" } else { "" }]);
+        for (name, estimate) in &self.parameters {
+            let error = match estimate.stderr {
+                Some(error) => significant(error, 3),
+                None => if estimate.fixed { "fixed" } else { "none" }.into(),
+            };
+            let period =
+                estimate.period.map_or(String::new(), |period| significant(period, self.digits));
+            grid.row([name.clone(), significant(estimate.value, self.digits), error, period]);
+        }
+        write!(f, "\nParameters\n{grid}")?;
+        if let Some(lag_one) = self.serial_correlation {
+            writeln!(
+                f,
+                "  The errors allow for serial correlation: {lag_one:.2} between neighbouring \
+                 residuals."
+            )?;
+        }
+        if !self.correlations.is_empty() {
+            let shown = self.correlations.iter().take(CORRELATIONS_SHOWN);
+            let pairs = Vec::from_iter(shown.map(|(a, b, r)| format!("{a}/{b} {r:.3}")));
+            write!(f, "  Strongly correlated: {}", pairs.join(", "))?;
+            match self.correlations.len() - pairs.len() {
+                0 => writeln!(f, ".")?,
+                more => writeln!(f, " and {more} more.")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn write_scores(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let blocks = [Some(&self.train), self.holdout.as_ref(), self.baseline.as_ref()];
+        let blocks = Vec::from_iter(blocks.into_iter().flatten());
+        let mut grid = Grid::new([Left, Right, Right, Right]);
+        grid.row(&["", "in-sample", "held out", "held out, by training mean"][..=blocks.len()]);
+        let is_a_goal =
+            |metric: &Metric| self.stages.iter().any(|stage| stage.goal.metric() == Some(*metric));
+        let others =
+            Metric::ALL.into_iter().filter(|metric| !SHOWN.contains(metric) && is_a_goal(metric));
+        let mut row = |name: &str, score: &dyn Fn(&ScoreBlock) -> Option<f64>| {
+            let cells = blocks.iter().map(|block| score(block).map_or("undefined".into(), number));
+            grid.row([name.to_owned()].into_iter().chain(cells));
+        };
+        SHOWN
+            .into_iter()
+            .chain(others)
+            .for_each(|metric| row(metric.name(), &|block| block.get(metric)));
+        if self.train.objective().is_some() {
+            row("objective", &ScoreBlock::objective);
+        }
+        write!(f, "\nScores\n{grid}")?;
+        if let (Some(aic), Some(bic)) = (self.aic, self.bic) {
+            writeln!(f, "  AIC {aic:.1}, BIC {bic:.1}.")?;
+        }
+        let rmse = |block: &Option<ScoreBlock>| block.as_ref()?.get(Metric::Rmse);
+        match rmse(&self.holdout).zip(rmse(&self.baseline)).map(|(own, baseline)| own / baseline) {
+            Some(ratio) if ratio < 1.0 => writeln!(
+                f,
+                "  On the held-out rows its RMSE is {} times that of predicting the training mean.",
+                significant(ratio, 3)
+            )?,
+            Some(ratio) if ratio >= 1.0 => writeln!(
+                f,
+                "  The fit has no skill on the held-out rows: the training mean predicts them as \
+                 well or better."
+            )?,
+            _ => {}
+        }
+        let Some(test) = &self.surrogates else { return Ok(()) };
+        writeln!(
+            f,
+            "  Beside {} with the same spectrum (best CC {:.3}), the in-sample CC ranks {} of \
+             {}: p = {}.",
+            count(test.count, "surrogate"),
+            test.scores.iter().copied().fold(-1.0, f64::max),
+            test.rank,
+            test.count + 1,
+            significant(test.p_value, 2)
+        )
+    }
+}

@@ -1,0 +1,70 @@
+//! How far a running job has got.
+
+use std::fmt;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use search::Search;
+
+use super::Job;
+use crate::text::number;
+
+/// A running job's state, as its observer sees it. It displays as one short line.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The share of the work that is done, from 0 to 1. Many jobs end early.
+    pub share: f64,
+    /// The search or fold that is running, from 1.
+    pub step: usize,
+    /// The most searches or folds that the job may take.
+    pub steps: usize,
+    /// The state of the running search, unless the steps are folds.
+    pub search: Option<search::Progress>,
+}
+
+impl Progress {
+    pub(crate) fn of_folds(step: usize, steps: usize) -> Self {
+        Self { share: step as f64 / steps as f64, step, steps, search: None }
+    }
+}
+
+impl<Task> Job<'_, Task> {
+    /// Runs `work` with a `search` that reports to the observer, as each of `steps` searches in turn.
+    pub(crate) fn observed<R>(
+        &self,
+        search: Search,
+        steps: usize,
+        work: impl FnOnce(Search) -> R,
+    ) -> R {
+        let Self { observer: Some(observer), time, evaluations, .. } = *self else {
+            return work(search);
+        };
+        let begun = AtomicUsize::new(0);
+        work(search.observer(&|state| {
+            let is_new = usize::from(state.stage == 0 && state.evaluations == 0);
+            let step = (begun.fetch_add(is_new, Relaxed) + is_new).clamp(1, steps);
+            let time = time.map(|limit| state.elapsed.div_duration_f64(limit));
+            let evaluations = evaluations.map(|limit| state.evaluations as f64 / limit as f64);
+            let stages = state.stage as f64 / state.stages as f64;
+            let within = time.into_iter().chain(evaluations).fold(stages, f64::max).min(1.0);
+            let share = (step as f64 - 1.0 + within) / steps as f64;
+            observer(&Progress { share, step, steps, search: Some(state.clone()) });
+        }))
+    }
+}
+
+impl fmt::Display for Progress {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { step, steps, .. } = self;
+        let Some(search::Progress { stage, stages, objective, best, evaluations, .. }) =
+            &self.search
+        else {
+            return write!(f, "fold {step} of at most {steps}");
+        };
+        if *steps > 1 {
+            write!(f, "run {step} of {steps}, ")?;
+        }
+        let best = best.map_or(String::new(), |best| format!(" {}", number(best)));
+        write!(f, "stage {} of {stages}: {objective}{best}, {evaluations} evaluations", stage + 1)
+    }
+}

@@ -1,0 +1,122 @@
+//! A table with its rows in order, and the columns that have a role.
+
+use std::borrow::Cow;
+
+use formula::Formula;
+use search::Noise;
+use table::{Column, Table};
+
+use super::rows::{Rows, find_clock};
+use crate::error::{Error, Result, ensure};
+
+/// What puts the rows in order.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Order {
+    /// The column that seems to tell the time, if there is one.
+    #[default]
+    Time,
+    /// This column.
+    By(String),
+    /// Nothing: the rows stay as they are in the table.
+    AsGiven,
+}
+
+/// The columns that were given a role, by name or number.
+#[derive(Clone, Debug, Default)]
+pub struct Roles {
+    pub x: Option<String>,
+    pub y: Option<String>,
+    pub weights: Option<String>,
+    pub sigma: Option<String>,
+    pub order: Order,
+}
+
+/// A column, with its values in the order that they are fitted.
+pub struct Series<'a> {
+    /// Where the values come from.
+    pub column: &'a Column,
+    /// One value a row.
+    pub values: Cow<'a, [f64]>,
+}
+
+/// What every formula on one table shares.
+pub struct Data<'a> {
+    /// The table as read.
+    pub table: &'a Table,
+    /// The order of its rows.
+    pub rows: Rows<'a>,
+    /// The column that `x` stands for, if there is one.
+    pub x: Option<&'a Column>,
+    /// Relative weights.
+    pub weights: Option<Series<'a>>,
+    /// Known standard deviations.
+    pub sigma: Option<Series<'a>>,
+    /// The column that `y` was said to stand for.
+    pub(super) given_y: Option<&'a Column>,
+}
+
+impl<'a> Data<'a> {
+    /// `formulas` say which columns are the response, since those never set the order.
+    pub fn new(table: &'a Table, roles: &Roles, formulas: &[Formula]) -> Result<Self> {
+        let given =
+            |name: &Option<String>| name.as_deref().map(|name| table.column(name)).transpose();
+        let x = given(&roles.x)?.or_else(|| table.x(None).ok());
+        let mut data = Self {
+            table,
+            rows: Rows::new(table, None)?,
+            x,
+            weights: None,
+            sigma: None,
+            given_y: given(&roles.y)?,
+        };
+        let clock = match &roles.order {
+            Order::AsGiven => None,
+            Order::By(name) => Some(table.column(name)?),
+            Order::Time => {
+                let names = formulas.iter().take(1).flat_map(Formula::response_names);
+                let response = names.map(|name| data.response_column(name));
+                find_clock(table, x, &response.collect::<Result<Vec<_>>>()?, formulas)
+            }
+        };
+        data.rows = Rows::new(table, clock)?;
+        data.weights = given(&roles.weights)?.map(|column| data.series(column)).transpose()?;
+        data.sigma = given(&roles.sigma)?.map(|column| data.series(column)).transpose()?;
+        Ok(data)
+    }
+
+    /// The weights and measurement errors.
+    pub fn noise(&self) -> Noise<'_> {
+        let [weights, sigma] =
+            [&self.weights, &self.sigma].map(|series| Some(&*series.as_ref()?.values));
+        Noise::new(weights, sigma)
+    }
+
+    /// A search's error, with any row given by its place.
+    pub fn explain(&self, error: search::Error) -> Error {
+        Error::of_search(error, |row| self.rows.place(row))
+    }
+
+    pub(super) fn series(&self, column: &'a Column) -> Result<Series<'a>> {
+        let values = self.rows.values(column)?;
+        ensure!(column.missing() < self.rows.len(), Error::EmptyColumn(column.name()));
+        Ok(Series { column, values })
+    }
+
+    /// The column that a name in a formula stands for, or `None` for a parameter.
+    pub(super) fn input_column(&self, name: &str) -> Result<Option<&'a Column>> {
+        Ok(match name {
+            "x" => Some(self.x.map_or_else(|| self.table.x(None), Ok)?),
+            "y" => Some(self.given_y.map_or_else(|| self.default_y(), Ok)?),
+            _ => self.table.named(name)?,
+        })
+    }
+
+    /// A name on the left side cannot be a parameter, so it is looked up as an option's value is.
+    pub(super) fn response_column(&self, name: &str) -> Result<&'a Column> {
+        Ok(self.input_column(name)?.map_or_else(|| self.table.column(name), Ok)?)
+    }
+
+    fn default_y(&self) -> Result<&'a Column, table::Error> {
+        self.table.y(None, self.x)
+    }
+}

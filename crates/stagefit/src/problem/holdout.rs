@@ -1,0 +1,59 @@
+//! The rows to keep out of a fit.
+
+use std::ops::Range;
+
+use super::data::Data;
+use crate::error::{Error, Result, ensure};
+
+/// Rows that no part of a fit sees, and on which it is then scored.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Holdout {
+    /// The latest rows of a time series, or else the table's last, in percent.
+    Percent(f64),
+    /// The rows whose `x` is in this range.
+    Range(Range<f64>),
+    /// The same, with ends that may be dates, such as `2024-06-01`. An empty end is open.
+    Between(String, String),
+}
+
+impl Holdout {
+    /// The held-out rows of `data`, ascending.
+    pub(crate) fn rows(&self, data: &Data) -> Result<Vec<usize>> {
+        let refusal = |problem: String| Error::option("holdout", problem);
+        let x = || data.x.or(data.rows.clock()).ok_or(Error::HoldoutNeedsX);
+        let within = |range: Range<f64>, written: String| {
+            let (x, values) = (x()?, data.rows.values(x()?)?);
+            let held =
+                Vec::from_iter((0..values.len()).filter(|&row| range.contains(&values[row])));
+            match x.range().filter(|_| held.is_empty()) {
+                Some((first, last)) => {
+                    let (name, first, last) = (x.name(), x.display(first), x.display(last));
+                    Err(refusal(format!(
+                        "{written} holds no rows: `{name}` runs from {first} to {last}"
+                    )))
+                }
+                None => Ok(held),
+            }
+        };
+        let rows = data.rows.len();
+        let held = match self {
+            Self::Percent(percent) => {
+                data.rows.last(rows.min((rows as f64 * percent / 100.0).round() as usize))
+            }
+            Self::Range(range) => within(range.clone(), format!("{range:?}"))?,
+            Self::Between(from, to) => {
+                let end = |text: &str, open| {
+                    Result::<f64>::Ok(if text.is_empty() { open } else { x()?.parse(text)? })
+                };
+                within(
+                    end(from, f64::NEG_INFINITY)?..end(to, f64::INFINITY)?,
+                    format!("{from}..{to}"),
+                )?
+            }
+        };
+        ensure!(!held.is_empty(), refusal(format!("holds none of the {rows} rows")));
+        ensure!(held.len() < rows, refusal("leaves no rows to fit".into()));
+        Ok(held)
+    }
+}

@@ -1,0 +1,212 @@
+//! Joins a formula to a table: which names are columns, and in what order the rows go.
+
+mod data;
+mod holdout;
+mod rows;
+mod slips;
+
+use formula::{Binding, Formula, FormulaModel};
+use search::{MAX_PARAMETERS, Parameter};
+
+pub use data::{Data, Order, Roles, Series};
+pub use holdout::Holdout;
+pub use rows::{Rows, STEP_TOLERANCE};
+
+use crate::advice::Note;
+use crate::error::{Error, Result, ensure};
+
+use table::{Column, DayScale, TimeScale};
+
+/// A formula whose names have been looked up in a table.
+pub struct Problem<'a> {
+    /// The table and its order.
+    pub data: &'a Data<'a>,
+    /// The formula as parsed.
+    pub formula: &'a Formula,
+    /// Each name that stands for a column, those of the left side first.
+    pub columns: Vec<(&'a str, Series<'a>)>,
+    /// The bounds and starts that the user gave.
+    pub given: Vec<Parameter>,
+    /// The names of the table's other columns, which may not be defined or bounded either.
+    reserved: Vec<String>,
+}
+
+impl<'a> Problem<'a> {
+    /// Refuses a formula that seems to mistype a column, or that runs along uneven rows.
+    pub fn new(data: &'a Data, formula: &'a Formula, given: Vec<Parameter>) -> Result<Self> {
+        let (response, inputs) = (formula.response_names(), formula.input_names());
+        let (mut columns, mut parameters) = (Vec::new(), Vec::new());
+        for &name in &response {
+            columns.push((name, data.series(data.response_column(name)?)?));
+        }
+        for &name in inputs.iter().filter(|name| !response.contains(name)) {
+            match data.input_column(name)? {
+                Some(column) => columns.push((name, data.series(column)?)),
+                None if given.iter().any(|given| given.name() == name) => {}
+                None => parameters.push(name),
+            }
+            // Each name is compared with every column, so a wide table would delay the refusal.
+            ensure!(
+                parameters.len() <= MAX_PARAMETERS,
+                formula::Error::TooLarge(format!(
+                    "`{name}` takes it past its limit of {MAX_PARAMETERS} parameters"
+                ))
+                .into()
+            );
+        }
+        for name in std::mem::take(&mut parameters) {
+            let is_free = |column: &&Column| {
+                columns.iter().all(|(_, used)| used.column.number() != column.number())
+            };
+            match slips::in_other_case(name, data.table).filter(is_free) {
+                Some(column) => columns.push((name, data.series(column)?)),
+                None => parameters.push(name),
+            }
+        }
+        let names = data.table.columns().iter().map(Column::name);
+        let reserved = names.filter(|name| columns.iter().all(|(used, _)| used != name)).collect();
+        let problem = Self { data, formula, columns, given, reserved };
+        problem.check_names(&parameters)?;
+        if formula.depends_on_row_order() {
+            data.rows.check_even_steps(None).map_err(Error::UnevenRows)?;
+        }
+        Ok(problem)
+    }
+
+    /// The model, with the observations of the `held_out` rows hidden from it.
+    pub fn model(&self, held_out: Option<&[usize]>) -> Result<FormulaModel> {
+        let binding = held_out
+            .into_iter()
+            .fold(self.bind(), |binding, rows| binding.holdout(rows.iter().copied()));
+        binding.build().map_err(|error| match error {
+            formula::Error::Response { row } => {
+                let shown = |(_, Series { column, values }): &(_, Series)| {
+                    (column.name(), column.display(values[row]))
+                };
+                Error::Response {
+                    place: self.data.rows.place(row),
+                    values: self.response().iter().map(shown).collect(),
+                }
+            }
+            formula::Error::LeakyGap { row } => Error::LeakyGap(self.data.rows.place(row)),
+            other => other.into(),
+        })
+    }
+
+    /// The formula with its columns and bounds, and no rows held out.
+    pub fn bind(&self) -> Binding<'_> {
+        let mut binding = self.formula.bind();
+        for (name, own) in &self.columns {
+            // A column's names share one slice, by which a holdout knows them for the same.
+            let mut all = self.columns.iter().map(|(_, series)| series);
+            let first = all.find(|series| series.column.number() == own.column.number());
+            binding = binding.column(name, &first.unwrap_or(own).values);
+        }
+        // Only these columns' names matter, so any values of the right length will do.
+        if let Some((_, any)) = self.columns.first() {
+            binding = self
+                .reserved
+                .iter()
+                .fold(binding, |binding, name| binding.column(name, &any.values));
+        }
+        self.given.iter().cloned().fold(binding, Binding::parameter)
+    }
+
+    /// The columns of the right side.
+    pub fn inputs(&self) -> impl Iterator<Item = &(&'a str, Series<'a>)> {
+        let names = self.formula.input_names();
+        self.columns.iter().filter(move |(name, _)| names.contains(name))
+    }
+
+    /// Whether the right side reads a column of the left side.
+    pub fn reads_response(&self) -> bool {
+        self.inputs().any(|(_, series)| self.is_response(series.column))
+    }
+
+    /// Whether the model's value on a row can rest on that row's own observation.
+    pub fn sees_response(&self) -> bool {
+        // With one row's observation taken away, only such a model loses its value on that row.
+        let sees = || {
+            let whole = self.model(None).ok()?;
+            let scored = Vec::from_iter(
+                (0..self.data.rows.len()).filter(|&row| !whole.observed()[row].is_nan()),
+            );
+            let row = *scored.get(scored.len() / 2)?;
+            Some(self.model(Some(&[row])).ok()?.observed()[row].is_nan())
+        };
+        self.reads_response() && self.formula.response_names().len() == 1 && sees() == Some(true)
+    }
+
+    /// The left side, or its column's own name if it is just a column.
+    pub fn response_label(&self) -> String {
+        match self.formula.plain_response().and(self.columns.first()) {
+            Some((_, series)) => series.column.name(),
+            None => self.formula.response_text().into(),
+        }
+    }
+
+    /// The scale of any dates that the formula or the order of the rows rests on.
+    pub fn time_scale(&self) -> Option<TimeScale> {
+        let columns = self.columns.iter().map(|(_, series)| series.column);
+        columns.chain(self.data.rows.clock()).find_map(Column::time_scale)
+    }
+
+    /// A column of times of day that the formula or the order of the rows rests on, with its
+    /// scale. One that runs as a clock comes first.
+    pub fn day_scale(&self) -> Option<(&'a Column, DayScale)> {
+        let columns = self.columns.iter().map(|(_, series)| series.column);
+        let scaled = |column: &'a Column| Some((column, column.day_scale()?));
+        let scales = columns.chain(self.data.rows.clock()).filter_map(scaled);
+        scales.min_by_key(|(_, scale)| scale.span.is_none())
+    }
+
+    /// The judgements made in reading and ordering the rows.
+    pub fn notes(&self) -> Vec<Note> {
+        let Data { table, rows, weights, sigma, .. } = self.data;
+        let series = self.columns.iter().map(|(_, series)| series).chain(weights).chain(sigma);
+        let mut used = Vec::from_iter(series.map(|series| series.column));
+        used.sort_by_key(|column| column.number());
+        used.dedup_by_key(|column| column.number());
+        let mut notes = Vec::from_iter(table.notes(&used).into_iter().map(Note::Reading));
+        // The report's line on time is taken by the dates.
+        if let (Some(_), Some((column, scale))) = (self.time_scale(), self.day_scale()) {
+            notes.push(Note::TimesOfDay { column: column.name(), scale });
+        }
+        notes.extend(match rows.clock() {
+            Some(clock) => rows.were_sorted().then(|| Note::Sorted { by: clock.name() }),
+            None => self.formula.depends_on_row_order().then_some(Note::NoClock),
+        });
+        notes
+    }
+
+    fn response(&self) -> &[(&'a str, Series<'a>)] {
+        &self.columns[..self.formula.response_names().len()]
+    }
+
+    fn is_response(&self, column: &Column) -> bool {
+        self.response().iter().any(|(_, series)| series.column.number() == column.number())
+    }
+
+    /// `undeclared` are the parameters that were given no bounds or start.
+    fn check_names(&self, undeclared: &[&str]) -> Result<()> {
+        let Self { data, formula, .. } = self;
+        let used = Vec::from_iter(self.columns.iter().map(|(_, series)| series.column));
+        undeclared.iter().try_for_each(|name| slips::check(name, data.table, &used))?;
+        // One letter alone, as in `y ~ c`, is a mean.
+        let is_mean = formula.plain_prediction().is_some_and(|name| name.chars().count() == 1);
+        if self.inputs().next().is_none() && !undeclared.is_empty() && !is_mean {
+            let parameters = undeclared.iter().map(|&name| name.into()).collect();
+            return Err(Error::NoColumnUsed { parameters, columns: data.table.listing() });
+        }
+        if let Some(y) =
+            data.given_y.filter(|y| used.iter().all(|used| used.number() != y.number()))
+        {
+            let problem =
+                format!("names `{}`, but the formula fits `{}`", y.name(), formula.response_text());
+            return Err(Error::option("y", problem));
+        }
+        let x = self.inputs().find(|(name, _)| *name == "x").map(|(_, series)| series.column);
+        let x = x.filter(|x| self.is_response(x) && !formula.response_names().contains(&"x"));
+        x.map_or(Ok(()), |x| Err(Error::XIsResponse(x.name())))
+    }
+}

@@ -1,0 +1,152 @@
+//! Chooses among formulas by cross-validation, and refits the winner.
+
+mod candidates;
+mod grid;
+mod report;
+mod standings;
+
+use std::time::Duration;
+
+use candidates::Candidates;
+use formula::Formula;
+pub use report::{Candidate, Method, Selection};
+use search::Cancel;
+use search::select::{Combine, Fold, LossFloor, Rule};
+use standings::Standings;
+use table::Table;
+
+use crate::error::Result;
+use crate::fit::{Fit, Fitted};
+use crate::job::{Job, Progress};
+use crate::problem::Data;
+
+/// After a cancellation the winner still needs its fit, which may take this long.
+const AFTER_CANCELLING: Duration = Duration::from_secs(1);
+
+/// Chooses the formula that best predicts blocks of rows that it was not fitted to.
+///
+/// ```
+/// let x = Vec::from_iter((0..200).map(f64::from));
+/// let y = Vec::from_iter(x.iter().map(|x| (0.3 * x).sin() + 0.5 * (1.1 * x).cos()));
+/// let table = stagefit::Table::from_columns([("x", x), ("y", y)])?;
+///
+/// let selection = stagefit::select(&table, ["sines(x, {k})"]).grid("k", 1..=3).run()?;
+/// assert_eq!(selection.best.model, "sines(x, 2)");
+/// # Ok::<(), stagefit::Error>(())
+/// ```
+pub fn select<'a>(
+    table: &'a Table,
+    formulas: impl IntoIterator<Item = impl Into<String>>,
+) -> Job<'a, SelectTask> {
+    let formulas = formulas.into_iter().map(Into::into).collect();
+    Job::new(table, SelectTask { formulas, ..SelectTask::default() })
+}
+
+/// Marks a [`Job`] as a [`select()`].
+#[derive(Clone, Debug, Default)]
+pub struct SelectTask {
+    formulas: Vec<String>,
+    grid: Vec<grid::Axis>,
+    folds: Option<usize>,
+    gap: Option<usize>,
+    race: bool,
+    least_error: bool,
+}
+
+impl Job<'_, SelectTask> {
+    /// The values that `{name}` takes in the formulas.
+    pub fn grid(
+        mut self,
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<f64>>,
+    ) -> Self {
+        self.task.grid.push((name.into(), values.into_iter().map(Into::into).collect()));
+        self
+    }
+
+    /// The number of blocks of rows. The default is 10.
+    pub fn folds(mut self, count: impl Into<Option<usize>>) -> Self {
+        self.task.folds = count.into();
+        self
+    }
+
+    /// Rows on each side of a block that are not fitted either. The default is a fifth of a block.
+    pub fn gap(mut self, rows: impl Into<Option<usize>>) -> Self {
+        self.task.gap = rows.into();
+        self
+    }
+
+    /// Whether to drop formulas that are unlikely to win: much less work, but no longer exact.
+    pub fn race(mut self, race: bool) -> Self {
+        self.task.race = race;
+        self
+    }
+
+    /// Whether the least error wins even if a grid value with fewer parameters is as good within the
+    /// noise.
+    pub fn least_error(mut self, least_error: bool) -> Self {
+        self.task.least_error = least_error;
+        self
+    }
+
+    /// Runs the folds that can change the choice, and refits the winner on all rows.
+    pub fn run(&self) -> Result<Selection> {
+        let task = &self.task;
+        let filled = grid::fill(&task.grid, &task.formulas)?;
+        let formulas =
+            filled.iter().map(|f| Formula::parse(&f.text)).collect::<Result<Vec<_>, _>>()?;
+        let data = Data::new(self.table, &self.roles, &formulas)?;
+        let candidates = Candidates::new(&data, &formulas, &self.parameters)?;
+        let (folds, gap) = candidates.folds(task.folds, task.gap)?;
+
+        let loss = |formula: usize, fold: usize| {
+            let Fold { train, test } = &folds[fold];
+            candidates.loss(self, formula, train, test).map_err(|error| error.message(self.dialect))
+        };
+        let (indices, cancel) =
+            (Vec::from_iter(0..formulas.len()), self.cancel.clone().unwrap_or_default());
+        let selection = search::Select::new(&indices, &folds, LossFloor::ZERO)
+            .combine(Combine::PoolRows)
+            .rule(if task.race { Rule::Race } else { Rule::Exact })
+            .threads(self.threads)
+            .cancel(&cancel)
+            .observer(|state| {
+                self.observer.inspect(|observe| {
+                    observe(&Progress::of_folds(state.folds_run, state.folds_total))
+                });
+            })
+            .run(|&formula, fold| loss(formula, fold.index))?;
+        let mut standings = Standings::new(&selection, candidates.rows.len());
+        if !task.least_error {
+            let templates = Vec::from_iter(filled.iter().map(|formula| formula.template));
+            standings.prefer_simple(
+                &candidates.sizes,
+                &templates,
+                candidates.rounding,
+                &cancel,
+                loss,
+            );
+        }
+
+        let (problem, cancelled) = (&candidates.problems[standings.chosen], cancel.is_cancelled());
+        let model = problem.model(None)?;
+        let search = self.prepare(model.search(), &data);
+        let found = match candidates.last_values(standings.chosen).filter(|_| cancelled) {
+            Some(values) => search.cancel(&Cancel::new()).time(AFTER_CANCELLING).refit(&values),
+            None => search.run(),
+        };
+        let found =
+            found.map_err(|error| candidates::within(problem.formula, data.explain(error)))?;
+        let fitted = Fitted { problem, model: &model, held_out: &[], objective: None, fit: &found };
+        let exact = selection.exact && !cancelled;
+        let method =
+            Method { rows: candidates.rows.len(), folds: folds.len(), gap, exact, cancelled };
+        Ok(Selection::new(
+            &filled,
+            &standings,
+            method,
+            Fit::new(&fitted, self.dialect)?,
+            self.dialect,
+        ))
+    }
+}
