@@ -1,6 +1,7 @@
 //! The problems that the fitting suites solve.
 
 mod hymod;
+pub mod kinds;
 pub mod nist;
 pub mod planted;
 mod series;

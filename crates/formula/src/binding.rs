@@ -1,16 +1,12 @@
 //! Binds a formula's names to columns and bounds.
 
 use std::borrow::Cow;
-use std::sync::Arc;
 
 use metrics_core::Backend;
-use search::{Parameter, Structure};
+use search::Parameter;
 
-use crate::analysis::{Findings, Guide, analyse};
-use crate::evaluate::{Program, Tape};
-use crate::graph::Id;
 use crate::lower::Lowering;
-use crate::model::{Analysed, FormulaModel};
+use crate::model::{FormulaModel, Rows};
 use crate::syntax::{Expr, Kind};
 use crate::{Error, Formula};
 
@@ -36,10 +32,10 @@ impl Standardization {
 /// and otherwise a parameter.
 #[derive(Clone, Debug)]
 pub struct Binding<'a> {
-    formula: &'a Formula,
+    pub(crate) formula: &'a Formula,
     names: Vec<&'a str>,
     columns: Vec<&'a [f64]>,
-    given: Vec<Parameter>,
+    pub(crate) given: Vec<Parameter>,
     held_out: Option<Vec<usize>>,
     standardizations: Vec<Standardization>,
     backend: Backend,
@@ -201,9 +197,8 @@ impl<'a> Binding<'a> {
         let mut lowering = Lowering::new(self.formula, &names, &columns, &self.given, &fitted);
         lowering.standardizations.clone_from(&self.standardizations);
         let root = lowering.side(&self.formula.prediction)?;
-        let Lowering {
-            mut graph, mut missing, mut parameters, standardizations, leaky_gaps, ..
-        } = lowering;
+        let Lowering { graph, mut missing, parameters, standardizations, leaky_gaps, .. } =
+            lowering;
         self.check_given(&parameters)?;
         let undefined = Vec::from_iter(missing.rows(&graph, root));
         let hidden_from = self
@@ -217,42 +212,22 @@ impl<'a> Binding<'a> {
         }
         undefined.iter().for_each(|&row| (observed[row], fitted[row]) = (f64::NAN, false));
 
-        let Findings { derivatives, structure, oscillations } =
-            analyse(&mut graph, root, &mut parameters);
-        graph.check()?;
-        let roots = Vec::from_iter(
-            derivatives.iter().copied().chain([root]).chain(oscillations.iter().map(|o| o.axis)),
-        );
-        let program = Program::new(&graph, &roots, &columns, rows, parameters.len(), self.backend)?;
-        let graph = Arc::new(graph);
-        let (mut tape, mut axes) = (Tape::new(&program), Vec::<((Id, f64), Arc<[f64]>)>::new());
-        let frequencies = oscillations.iter().map(|oscillation| {
-            let key = (oscillation.axis, oscillation.axis_sign);
-            let at = axes.iter().position(|(known, _)| *known == key).unwrap_or(axes.len());
-            if at == axes.len() {
-                axes.push((key, tape.column(key.0).iter().map(|x| key.1 * x).collect()));
-            }
-            oscillation.frequency(&graph, axes[at].1.clone())
-        });
-        let structure = Structure { frequencies: frequencies.collect(), ..structure };
-        drop(tape);
-        let analysed = Arc::new(Analysed {
-            guide: Guide::new(graph, root, parameters.len()),
-            parameters,
-            root,
-            derivatives,
-        });
         let fitted = (0..rows).filter(|&row| fitted[row]).collect();
-        Ok(FormulaModel {
-            analysed,
-            program,
-            structure,
-            observed,
-            fitted,
-            undefined,
-            held_out: self.held_out.clone(),
-            standardizations,
-        })
+        let inputs = columns.iter().map(|column| column.to_vec()).collect();
+        let has_order = self.formula.depends_on_row_order();
+        let rows = Rows { inputs, has_order, observed, fitted, undefined };
+        let model = FormulaModel::new(graph, root, parameters, rows, self.backend)?;
+        Ok(FormulaModel { held_out: self.held_out.clone(), standardizations, ..model })
+    }
+
+    /// Lends `work` a lowering of this formula on these columns, with other `given` parameters.
+    pub(crate) fn lower<R>(
+        &self,
+        given: &[Parameter],
+        work: impl FnOnce(&mut Lowering) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let all = vec![true; self.rows()?];
+        work(&mut Lowering::new(self.formula, &self.names, &self.columns, given, &all))
     }
 
     fn check_given(&self, parameters: &[Parameter]) -> Result<(), Error> {

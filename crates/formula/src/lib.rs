@@ -39,11 +39,13 @@ mod math;
 mod missing;
 mod model;
 mod objective;
+mod origin;
 mod syntax;
 
 pub use binding::{Binding, Standardization};
 pub use error::{Error, Place};
 pub use model::FormulaModel;
 pub use objective::{constant, objective};
+pub use origin::Origins;
 pub use search;
 pub use syntax::{Builtin, Formula, MAX_LENGTH, MAX_NESTING};

@@ -3,11 +3,11 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use search::{Instance, Model, ModelError, Parameter, Rng, Search, Structure};
+use search::{Backend, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Structure};
 
-use crate::analysis::Guide;
+use crate::analysis::{Findings, Guide, analyse, cleared, quantities};
 use crate::evaluate::{Program, Tape};
-use crate::graph::Id;
+use crate::graph::{Graph, Id, Node};
 use crate::{Error, Standardization};
 
 /// A formula bound to its columns, by [`Formula::bind`](crate::Formula::bind).
@@ -17,13 +17,23 @@ pub struct FormulaModel {
     pub(crate) analysed: Arc<Analysed>,
     pub(crate) program: Program,
     pub(crate) structure: Structure,
-    pub(crate) observed: Vec<f64>,
-    /// The rows that have an observation and are not held out. Guesses see no others.
-    pub(crate) fitted: Vec<usize>,
-    /// The rows on which an input is missing.
-    pub(crate) undefined: Vec<usize>,
+    pub(crate) rows: Rows,
     pub(crate) held_out: Option<Vec<usize>>,
     pub(crate) standardizations: Vec<Standardization>,
+}
+
+/// The data that a model is bound to.
+#[derive(Clone)]
+pub(crate) struct Rows {
+    /// The columns of the right side.
+    pub inputs: Vec<Vec<f64>>,
+    /// Whether the formula runs along the rows, so that they are neighbours in their own order.
+    pub has_order: bool,
+    pub observed: Vec<f64>,
+    /// The rows that have an observation and are not held out. Guesses see no others.
+    pub fitted: Vec<usize>,
+    /// The rows on which an input is missing.
+    pub undefined: Vec<usize>,
 }
 
 /// What holds for any rows.
@@ -35,9 +45,50 @@ pub(crate) struct Analysed {
 }
 
 impl FormulaModel {
+    /// Analyses the graph under `root`, and prepares it for evaluation.
+    pub(crate) fn new(
+        mut graph: Graph,
+        root: Id,
+        mut parameters: Vec<Parameter>,
+        rows: Rows,
+        backend: Backend,
+    ) -> Result<Self, Error> {
+        let Findings { derivatives, structure, oscillations } =
+            analyse(&mut graph, root, &mut parameters);
+        graph.check()?;
+        let roots = Vec::from_iter(
+            derivatives.iter().copied().chain([root]).chain(oscillations.iter().map(|o| o.axis)),
+        );
+        let columns = Vec::from_iter(rows.inputs.iter().map(Vec::as_slice));
+        let program =
+            Program::new(&graph, &roots, &columns, rows.observed.len(), parameters.len(), backend)?;
+        let graph = Arc::new(graph);
+        let (mut tape, mut axes) = (Tape::new(&program), Vec::<((Id, f64), Arc<[f64]>)>::new());
+        let frequencies = oscillations.iter().map(|oscillation| {
+            let key = (oscillation.axis, oscillation.axis_sign);
+            let at = axes.iter().position(|(known, _)| *known == key).unwrap_or(axes.len());
+            if at == axes.len() {
+                axes.push((key, tape.column(key.0).iter().map(|x| key.1 * x).collect()));
+            }
+            oscillation.frequency(&graph, axes[at].1.clone())
+        });
+        let structure = Structure { frequencies: frequencies.collect(), ..structure };
+        drop(tape);
+        let guide = Guide::new(graph, root, parameters.len());
+        let analysed = Arc::new(Analysed { guide, parameters, root, derivatives });
+        Ok(Self {
+            analysed,
+            program,
+            structure,
+            rows,
+            held_out: None,
+            standardizations: Vec::new(),
+        })
+    }
+
     /// A search that fits this model to its response, with its holdout and backend.
     pub fn search(&self) -> Search<'_> {
-        let search = Search::new(self, &self.observed).backend(self.program.backend);
+        let search = Search::new(self, &self.rows.observed).backend(self.program.backend);
         match &self.held_out {
             Some(rows) => search.holdout(rows.iter().copied()),
             None => search,
@@ -46,13 +97,13 @@ impl FormulaModel {
 
     /// The left side's value on each row. It is NaN where it or one of the model's inputs is missing.
     pub fn observed(&self) -> &[f64] {
-        &self.observed
+        &self.rows.observed
     }
 
     /// The same, with NaN on the held-out rows too.
     pub fn visible(&self) -> Vec<f64> {
-        let mut visible = vec![f64::NAN; self.observed.len()];
-        self.fitted.iter().for_each(|&row| visible[row] = self.observed[row]);
+        let mut visible = vec![f64::NAN; self.rows.observed.len()];
+        self.rows.fitted.iter().for_each(|&row| visible[row] = self.rows.observed[row]);
         visible
     }
 
@@ -104,6 +155,23 @@ impl Model for FormulaModel {
         Some(&self.structure)
     }
 
+    fn inputs(&self) -> Vec<&[f64]> {
+        self.rows.inputs.iter().filter(|_| !self.rows.has_order).map(Vec::as_slice).collect()
+    }
+
+    fn relaxed(&self) -> Option<Box<dyn Model + '_>> {
+        let Analysed { parameters, root, guide, .. } = &*self.analysed;
+        let mut graph = Graph::clone(&guide.graph);
+        let root = cleared(&mut graph, *root, Node::Column(self.rows.inputs.len()))?;
+        let mut rows = self.rows.clone();
+        rows.inputs.push(self.visible());
+        Some(Box::new(Self::new(graph, root, parameters.clone(), rows, self.program.backend).ok()?))
+    }
+
+    fn quantities(&self) -> Vec<Quantity> {
+        quantities(&self.analysed.guide.graph, self.analysed.root, &self.structure)
+    }
+
     fn identity(&self) -> Option<u64> {
         let mut hasher = DefaultHasher::new();
         (&self.program.code.graph.nodes, self.analysed.root).hash(&mut hasher);
@@ -116,13 +184,18 @@ impl Model for FormulaModel {
         let among = |sorted: &[usize]| {
             (0..rows.len()).filter(|&at| sorted.binary_search(&rows[at]).is_ok()).collect()
         };
+        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
         Some(Box::new(Self {
             analysed: self.analysed.clone(),
             program: self.program.restrict(rows)?,
             structure: self.structure.clone(),
-            observed: rows.iter().map(|&row| self.observed[row]).collect(),
-            fitted: among(&self.fitted),
-            undefined: among(&self.undefined),
+            rows: Rows {
+                inputs: self.rows.inputs.iter().map(|input| pick(input)).collect(),
+                has_order: self.rows.has_order,
+                observed: pick(&self.rows.observed),
+                fitted: among(&self.rows.fitted),
+                undefined: among(&self.rows.undefined),
+            },
             held_out: None,
             standardizations: Vec::new(),
         }))
@@ -145,7 +218,7 @@ impl Evaluator<'_> {
         }
         self.tape.set_all(values);
         self.tape.write(id, out);
-        self.model.undefined.iter().for_each(|&row| out[row] = f64::NAN);
+        self.model.rows.undefined.iter().for_each(|&row| out[row] = f64::NAN);
         Ok(())
     }
 }
@@ -173,7 +246,7 @@ impl Instance for Evaluator<'_> {
         row: usize,
         rng: &mut dyn Rng,
     ) -> bool {
-        let FormulaModel { analysed, fitted, observed, .. } = self.model;
+        let FormulaModel { analysed, rows: Rows { fitted, observed, .. }, .. } = self.model;
         if !fitted.is_empty() {
             analysed.guide.guess(&mut self.tape, (fitted, observed), values, parameters, row, rng);
         }

@@ -126,7 +126,7 @@ impl<'a> Compare<'a> {
         'seeds: for seed in 0..self.seeds {
             for ((_, plan), PlanRuns { runs, .. }) in self.plans.iter().zip(&mut plans) {
                 let search = base
-                    .with_plan(plan.clone())
+                    .with_plan(plan.clone().map(|plan| plan.checked(false)))
                     .seed(base.seed.wrapping_add(seed))
                     .target(target.0, target.1);
                 let account = search.solve()?.account;

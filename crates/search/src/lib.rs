@@ -47,6 +47,8 @@ mod evaluation;
 
 mod least_squares;
 
+mod evidence;
+
 mod optimizer;
 
 mod plan;
@@ -63,15 +65,16 @@ mod surrogate;
 
 pub use cancel::Cancel;
 pub use compare::{Compare, Comparison, PlanRuns, Quartiles, Run};
-pub use driver::{Account, Agreement, Checkpoint, StageSummary};
+pub use driver::{Account, Agreement, Check, Checkpoint, StageSummary};
 pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
 pub use evaluation::Progress;
-pub use inference::{Estimate, Fit, Holdout, Minimum, Serial, Statistics, Warning};
+pub use evidence::{Leftover, Pattern};
+pub use inference::{Alternative, Estimate, Fit, Holdout, Minimum, Serial, Statistics, Warning};
 pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
     Coefficient, CostModel, FnModel, Frequency, Instance, IntoModelResult, Model, ModelError,
-    Parameter, Scale, Structure, Term, from_cost, from_fn, from_simulator,
+    Parameter, Quantity, Scale, Structure, Term, from_cost, from_fn, from_simulator,
 };
 pub use noise::{Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};

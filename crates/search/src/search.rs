@@ -1,6 +1,7 @@
 //! The builder that sets a search up and runs it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use metrics_core::Backend;
@@ -23,8 +24,8 @@ const GRACE: Duration = Duration::from_millis(50);
 
 /// A fit of a model to a series, or the minimum of a plain cost function.
 ///
-/// With no [`plan`](Self::plan), independent global searches run until enough of them agree. The
-/// same seed gives the same bits on any number of threads, unless a time limit cuts in.
+/// With no [`plan`](Self::plan), global searches run until their agreement and the residuals
+/// leave no doubt. The same seed gives the same bits on any number of threads, unless a time limit cuts in.
 #[derive(Clone)]
 pub struct Search<'a, D = Series<'a>> {
     model: &'a dyn Model,
@@ -132,9 +133,9 @@ impl<'a> Search<'a> {
         let for_tidying = allowance.saturating_sub(1 + extras / 2);
         let mut meter =
             Meter { spent, cancellable: false, ..Meter::new(&monitor, for_tidying, deadline) };
-        tidy(problem, &mut found, &mut meter);
+        let others = tidy(problem, &mut found, &mut meter);
         let meter = Meter { allowance, deadline: deadline.filter(|_| slow), ..meter };
-        assess(problem, holdout.as_ref(), found, meter)
+        assess(problem, holdout.as_ref(), found, others, meter)
     }
 
     /// Descends from the `values` of an earlier fit to the nearest least-squares minimum, with no
@@ -155,7 +156,12 @@ impl<'a> Search<'a> {
         let cuts = stages.map(|stage| &stage.goal).chain(&self.objective).flat_map(Goal::cuts);
         let (train, holdout) = self.data.split(&self.data.segments.clone().cut_at(cuts))?;
         Ok((
-            Problem::new(self.model, self.data.observed.len(), Some(train), self.backend)?,
+            Problem::new(
+                self.model,
+                self.data.observed.len(),
+                Some(Arc::new(train)),
+                self.backend,
+            )?,
             holdout,
         ))
     }

@@ -22,6 +22,8 @@ pub enum Stop {
     Agreed,
     /// The stage used all of its searches, and too few agreed.
     Disagreed,
+    /// Searches of a long series' sample left only noise in it, so all the rows must decide.
+    Quiet,
     /// The target was reached.
     Target,
     /// The start fell behind in a race.
@@ -44,6 +46,7 @@ impl fmt::Display for Stop {
             Self::Plateau => "plateau",
             Self::Agreed => "searches agreed",
             Self::Disagreed => "search limit",
+            Self::Quiet => "only noise left",
             Self::Target => "target reached",
             Self::Outrun => "outrun",
             Self::Evaluations => "evaluation limit",

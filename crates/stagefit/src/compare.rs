@@ -72,19 +72,20 @@ impl Job<'_, CompareTask> {
         let model = problem.model(None)?;
 
         let searches = plans.len().saturating_mul(*seeds).saturating_add(target.is_none().into());
-        let runs = self.observed(self.prepare(model.search(), &data), searches.max(1), |search| {
-            let mut compare = search::Compare::new(search).seeds(*seeds as u64);
-            for (name, goals) in plans {
-                compare = match staging.staged(goals) {
-                    Some(plan) => compare.plan(name, plan),
-                    None => compare.default_plan(name),
-                };
-            }
-            target
-                .iter()
-                .fold(compare, |compare, &(metric, value)| compare.target(metric, value))
-                .run()
-        });
+        let runs =
+            self.observed(self.prepare(model.search(), &data), (0, searches.max(1)), |search| {
+                let mut compare = search::Compare::new(search).seeds(*seeds as u64);
+                for (name, goals) in plans {
+                    compare = match staging.staged(goals) {
+                        Some(plan) => compare.plan(name, plan),
+                        None => compare.default_plan(name),
+                    };
+                }
+                target
+                    .iter()
+                    .fold(compare, |compare, &(metric, value)| compare.target(metric, value))
+                    .run()
+            });
         let runs = runs.map_err(|error| data.explain(error))?;
         ensure!(runs.plans.iter().any(|plan| !plan.runs.is_empty()), Error::Cancelled);
 

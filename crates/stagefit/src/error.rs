@@ -64,6 +64,8 @@ pub enum Error {
         evaluations: Option<u64>,
     },
     ZeroObservation(Place),
+    /// The best fit needs a value of this parameter that no `f64` holds.
+    BeyondF64(String),
 
     NoGridValues(String),
     TooManyFormulas {
@@ -178,6 +180,11 @@ impl Error {
             Self::NotFinite { place, evaluations } => format!(
                 "{}the model on {place} is not a finite number",
                 evaluations.map_or(String::new(), |n| format!("no finite objective value found in {n} evaluations: ")),
+            ),
+                        Self::BeyondF64(name) => format!(
+                "the best fit needs a value of `{name}` beyond what a 64-bit number holds; divide the input by a \
+                 typical value or subtract one from it, or bound the shape with {}",
+                option("param", ""),
             ),
             Self::ZeroObservation(place) => format!("the objective divides by the data, which is zero on {place}"),
 

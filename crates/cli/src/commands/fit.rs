@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use stagefit::formula::Builtin;
-use stagefit::{Holdout, Objective};
+use stagefit::{Holdout, Objective, Staging};
 
 use crate::flags::{ModelText, PlanFlags, SearchFlags, Stages, holdout};
 use crate::output;
@@ -61,9 +61,13 @@ pub struct FitCommand {
     #[arg(long, value_name = "EXPR", value_parser = stagefit::formula::objective, allow_hyphen_values = true)]
     objective: Option<Objective>,
 
-    /// Objectives to optimize in turn, such as emc,cc,rmse [default: search until fits agree]
+    /// Objectives to optimize in turn, such as emc,cc,rmse [default: search until the residuals leave no doubt]
     #[arg(long, value_name = "LIST", allow_hyphen_values = true)]
     stages: Option<Stages>,
+
+    /// Report the stages' own fit, even if the default search would find a better one
+    #[arg(long)]
+    no_check: bool,
 
     #[command(flatten)]
     plan: PlanFlags,
@@ -80,7 +84,7 @@ impl FitCommand {
             .holdout(self.holdout)
             .objective(self.objective)
             .stages(self.stages.into_iter().flat_map(|stages| stages.goals))
-            .staging(self.plan.staging())
+            .staging(Staging { unchecked: self.no_check, ..self.plan.staging() })
             .surrogates(self.surrogates.unwrap_or(0).into());
         let mut written = Ok(());
         let fit = self

@@ -62,6 +62,6 @@ pub struct PlanFlags {
 impl PlanFlags {
     pub fn staging(&self) -> Staging {
         let Self { optimizer, starts, keep, scout_time } = *self;
-        Staging { optimizer, starts, keep, scout_time }
+        Staging { optimizer, starts, keep, scout_time, unchecked: false }
     }
 }

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use search::{Coefficient, Frequency, Structure};
 
+use super::scalar::{invert, value};
 use super::sinusoids::Sinusoid;
-use super::{Analysis, is_proportional};
+use super::{Analysis, LARGEST, is_proportional};
 use crate::graph::{Graph, Id, Node, ONE};
-
-/// Rates are evaluated as trees, so only small expressions count.
-const LARGEST: u32 = 200;
 
 /// An angle's part `rate·axis`, where only `rate` holds parameters.
 pub(crate) struct Oscillation {
@@ -115,35 +113,4 @@ impl Oscillation {
         let frequency = Frequency::new(parameter, axis, to_rate, to_value);
         if self.outermost { frequency } else { frequency.inner() }
     }
-}
-
-fn value(graph: &Graph, id: Id, parameter: &dyn Fn(usize) -> f64) -> f64 {
-    graph.nodes[id].scalar(parameter, |operand| value(graph, operand, parameter))
-}
-
-/// The value of `parameter` that gives a scalar node the value `wanted`, if it is used only once.
-fn invert(
-    graph: &Graph,
-    id: Id,
-    parameter: usize,
-    wanted: f64,
-    values: &dyn Fn(usize) -> f64,
-) -> Option<f64> {
-    let node = &graph.nodes[id];
-    if let Node::Parameter(_) = node {
-        return Some(wanted);
-    }
-    let mut holding = node.operands().filter(|&operand| graph.depends_on(operand, parameter));
-    let inner = holding.next().filter(|_| holding.next().is_none())?;
-    let others = node
-        .operands()
-        .filter(|&operand| operand != inner)
-        .map(|operand| value(graph, operand, values));
-    let wanted = match *node {
-        Node::Sum(_) => wanted - others.sum::<f64>(),
-        Node::Mul(_) => wanted / others.product::<f64>(),
-        Node::Call(function, _) => function.invert(wanted)?,
-        _ => return None,
-    };
-    invert(graph, inner, parameter, wanted, values)
 }

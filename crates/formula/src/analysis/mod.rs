@@ -3,15 +3,23 @@
 mod frequencies;
 mod guess;
 mod linear;
+mod poles;
+mod quantities;
+mod scalar;
 mod sinusoids;
 
 use std::collections::HashMap;
 
 pub(crate) use frequencies::Oscillation;
 pub(crate) use guess::Guide;
+pub(crate) use poles::cleared;
+pub(crate) use quantities::quantities;
 use search::{Parameter, Structure};
 
 use crate::graph::{Function, Graph, Id, Node, ZERO};
+
+/// Some nodes are walked as trees, so only small expressions count.
+const LARGEST: u32 = 200;
 
 /// What the analysis of one formula works with.
 struct Analysis<'a> {

@@ -212,7 +212,7 @@ impl Formula {
         !self.calls_of(wanted).is_empty()
     }
 
-    fn calls_of(&self, wanted: impl Fn(Meaning) -> bool) -> Vec<&Expr> {
+    pub(crate) fn calls_of(&self, wanted: impl Fn(Meaning) -> bool) -> Vec<&Expr> {
         let mut calls = Vec::new();
         for expr in self
             .definitions

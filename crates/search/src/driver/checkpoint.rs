@@ -4,15 +4,21 @@ use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
-use super::standings::{agreeing, ranking, value};
+use super::quorum;
+use super::standings::{agreeing, findings, ranking, value};
 use super::start::Start;
 use super::summary::{Agreement, StageSummary};
 use crate::error::Failure;
 use crate::evaluation::Candidate;
+use crate::method::Optimizer;
 use crate::model::{Structure, Term};
+use crate::optimizer::{AGREEMENT, Findings, RIVAL};
 use crate::plan::Stage;
 use crate::problem::Problem;
 use crate::stop::Stop;
+
+/// The most ends of other searches that are kept as rivals.
+const MOST_RIVALS: usize = 4;
 
 /// A cancelled search's state, from which [`Search::resume`](crate::Search::resume) goes on.
 ///
@@ -41,12 +47,33 @@ pub struct Checkpoint {
     /// The terms and remainder that a probe found, once it has run.
     pub(super) probed: Option<(Vec<Term>, Vec<usize>)>,
     pub(super) failure: Option<Failure>,
+    /// What was found in the residuals of the first entrant.
+    pub(super) findings: Option<Findings>,
+    /// The state of the plan's check, if that was what was cancelled.
+    pub(super) check: Option<Box<Checkpoint>>,
 }
 
 impl Checkpoint {
     pub(super) fn structure(&self) -> Option<Structure> {
         let (terms, remainder) = self.probed.clone().filter(|(terms, _)| !terms.is_empty())?;
         Some(Structure { terms, remainder: Some(remainder), ..Structure::default() })
+    }
+
+    /// Keeps what the stage found in its best fit's residuals, with the other minima that came close.
+    /// A polish leaves them true, and any other stage may not.
+    fn keep_findings(&mut self, stage: &Stage, problem: &Problem, starts: &[Start]) {
+        if stage.optimizer == Optimizer::LeastSquares {
+            return;
+        }
+        self.findings = findings(problem, stage, starts).filter(|_| !stage.sampled).cloned();
+        let Some(findings) = &mut self.findings else { return };
+        let ended = ranking(starts).into_iter().filter(|&index| starts[index].stop.is_some());
+        let mut ends = Vec::from_iter(ended.filter_map(|index| starts[index].record.best.as_ref()));
+        ends.dedup_by(|later, earlier| later.cost <= earlier.cost * (1.0 + AGREEMENT));
+        let is_close =
+            |end: &&&Candidate| 2.0 * problem.spare_rows() * (end.cost / ends[0].cost).ln() < RIVAL;
+        let close = ends.iter().skip(1).take(MOST_RIVALS).filter(is_close);
+        findings.rivals.extend(close.map(|end| end.values.clone()));
     }
 
     /// Sums the stage up, and lines its starts up for the next.
@@ -58,12 +85,18 @@ impl Checkpoint {
         winner: Option<usize>,
         began: Instant,
     ) {
+        let agreement = quorum::agreement(problem, stage, self);
         let starts = std::mem::take(&mut self.starts);
+        self.keep_findings(stage, problem, &starts);
         let mut order = ranking(&starts);
-        if let Some(needed) = stage.agree {
+        if let Some(agreement) = agreement {
             let agreed: Vec<usize> = agreeing(problem, stage, &starts).collect();
-            let searches = starts.iter().filter(|start| start.stop.is_some()).count();
-            self.agreement = Some(Agreement { agreed: agreed.len(), searches, needed });
+            // Examining a sample's fit on all rows adds no search to those that agreed on it.
+            let only_confirms = stage.weighs_evidence
+                && agreement.searches == 1
+                && self.findings.as_ref().is_some_and(|findings| !findings.followed);
+            let earlier = self.agreement.filter(|earlier| only_confirms && earlier.is_enough());
+            self.agreement = earlier.or(Some(agreement));
             // Equal fits go on once, and the earliest stands for them: it may be the user's own start.
             order.retain(|index| !agreed.contains(index));
             order.splice(0..0, agreed.first().copied());

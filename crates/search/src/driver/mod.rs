@@ -1,8 +1,10 @@
 //! Runs a plan's stages in rounds. All decisions fall between rounds, in the order of the starts.
 
 mod account;
+mod check;
 mod checkpoint;
 mod fingerprint;
+mod quorum;
 mod round;
 mod standings;
 mod start;
@@ -11,20 +13,25 @@ mod summary;
 use std::time::{Duration, Instant};
 
 pub use account::Account;
+pub use check::Check;
 pub use checkpoint::Checkpoint;
 use metrics_core::Metric;
 use round::Pool;
-use standings::{agreeing, ranking, value};
+use standings::{precedent, ranking, value};
 use start::{Rules, Start};
 pub use summary::{Agreement, StageSummary};
 
 use crate::error::Error;
 use crate::evaluation::{Goals, Halt, Meter, Monitor, Progress, Scorer};
 use crate::model::Structure;
-use crate::optimizer::{Entry, probe};
+use crate::optimizer::{Entry, Findings, probe};
 use crate::plan::{Limits, Plan, Stage};
 use crate::problem::{Goal, Problem};
 use crate::stop::Stop;
+
+/// Once many searches have run, this share of them run at once. Rounds would otherwise cost more
+/// than the searches in them.
+const SHARE_AT_ONCE: usize = 16;
 
 /// Where a plan ended.
 pub(crate) struct Found {
@@ -35,8 +42,11 @@ pub(crate) struct Found {
     pub probed: Option<Structure>,
     /// The goal that the point comes from, if it ignores the prediction's scale.
     pub unscaled: Option<Goal>,
+    /// What a search found in the point's residuals.
+    pub findings: Option<Findings>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Driver<'a> {
     pub problem: &'a Problem<'a>,
     pub plan: &'a Plan,
@@ -58,7 +68,7 @@ pub(crate) enum Beginning<'a> {
 
 impl Driver<'_> {
     pub fn run(&self, beginning: Beginning) -> Result<Found, Error> {
-        self.check()?;
+        self.validate()?;
         let mut state = match beginning {
             Beginning::Fresh => Checkpoint::default(),
             Beginning::From(values) => {
@@ -76,18 +86,29 @@ impl Driver<'_> {
             }
             Beginning::Resume(_) => return Err(Error::Checkpoint),
         };
+        let checkpoint = self.advance(&mut state)?;
+        let is_open = checkpoint.is_none() && !state.reached_target && !state.entrants.is_empty();
+        let has_basins = self.problem.data.is_some() && !self.problem.space.nonlinear.is_empty();
+        if self.plan.is_checked && is_open && has_basins {
+            return self.cross_check(state);
+        }
+        self.conclude(state, checkpoint)
+    }
+
+    /// Runs the stages that are left. If they are cancelled, returns the state to resume from.
+    fn advance(&self, state: &mut Checkpoint) -> Result<Option<Checkpoint>, Error> {
         let mut checkpoint = None;
         while let Some(stage) = self.plan.stages.get(state.stage) {
             let settled = state.agreement.is_some_and(|agreement| agreement.is_enough());
             let ends_search =
-                !(stage.fallback && settled) && self.stage(stage, &mut state, &mut checkpoint)?;
+                !(stage.fallback && settled) && self.stage(stage, state, &mut checkpoint)?;
             state.stage += 1;
             if ends_search {
                 break;
             }
         }
         self.monitor.check_model()?;
-        self.conclude(state, checkpoint)
+        Ok(checkpoint)
     }
 
     fn conclude(
@@ -119,14 +140,22 @@ impl Driver<'_> {
             backend: self.problem.backend,
             agreement: state.agreement,
             reached_target: state.reached_target,
+            check: None,
             checkpoint,
         };
         let unscaled =
             Some(&stages[state.scored_in].goal).filter(|goal| goal.ignores_scale()).cloned();
-        Ok(Found { values, value: state.value, account, probed, unscaled })
+        Ok(Found {
+            values,
+            value: state.value,
+            account,
+            probed,
+            unscaled,
+            findings: state.findings,
+        })
     }
 
-    fn check(&self) -> Result<(), Error> {
+    fn validate(&self) -> Result<(), Error> {
         if self.plan.stages.is_empty() {
             return Err(Error::Plan("a plan needs at least one stage".into()));
         }
@@ -239,8 +268,10 @@ impl Driver<'_> {
             },
             quota: stage.optimizer.quota(free),
         };
-        let available =
-            if state.stage == 0 { stage.starts } else { stage.starts.min(state.entrants.len()) };
+        // A stage that weighs evidence examines the best entrant, and then searches afresh.
+        let entrants = state.entrants.len().min(if stage.weighs_evidence { 1 } else { usize::MAX });
+        let is_open = state.stage == 0 || stage.weighs_evidence;
+        let available = if is_open { stage.starts } else { stage.starts.min(entrants) };
         loop {
             self.monitor.round(|| Progress {
                 stage: state.stage,
@@ -254,20 +285,14 @@ impl Driver<'_> {
             let running = state.starts.iter().filter(|start| start.stop.is_none()).count();
             let finished = state.starts.len() - running;
             let mut width = available;
-            if let Some(needed) = stage.agree {
-                let agreed = agreeing(problem, stage, &state.starts).count();
-                if agreed >= needed {
-                    return Ok(Stop::Agreed);
+            if let Some(agreement) = quorum::agreement(problem, stage, state) {
+                if let Some(stop) = quorum::stop(problem, stage, state, agreement, available) {
+                    return Ok(stop);
                 }
-                let spent =
-                    stage.give_up.is_some_and(|limit| state.evaluations - state.earlier >= limit);
-                let barren = agreed == 0 && finished >= needed && state.history.is_empty();
-                if (spent && finished > 0) || barren || finished == available {
-                    return Ok(Stop::Disagreed);
-                }
+                let Agreement { agreed, needed, .. } = agreement;
                 // The first search runs alone, since it may be the only one that the budget allows.
                 // Once searches disagree, an even number of them keeps two threads busy.
-                let wanted = (1 + finished).min(needed - agreed);
+                let wanted = (1 + finished).min(needed - agreed).max(finished / SHARE_AT_ONCE);
                 width = wanted
                     .next_multiple_of(if finished > agreed { 2 } else { 1 })
                     .min(1 + (left / (8 * rules.quota)) as usize);
@@ -283,10 +308,11 @@ impl Driver<'_> {
             if self.monitor.cancel.is_some() {
                 *checkpoint = Some(state.clone());
             }
+            let precedent = precedent(&state.starts);
             for index in (state.starts.len()..available).take(width.saturating_sub(running)) {
-                let entry =
-                    state.entrants.get(index).cloned().map_or(Entry::Fresh(index), Entry::From);
-                state.starts.push(Start::new(self.seed, state.stage, index, entry));
+                let entrant = state.entrants[..entrants].get(index).cloned();
+                let entry = entrant.map_or(Entry::Fresh(index), Entry::From);
+                state.starts.push(Start::new(self.seed, state.stage, index, entry, precedent));
             }
 
             let (spent, halt) = pool.round(&rules, &mut state.starts, left, state.stage == 0);

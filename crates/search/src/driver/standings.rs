@@ -3,11 +3,9 @@
 use metrics_core::Metric;
 
 use super::start::Start;
+use crate::optimizer::{AGREEMENT, Findings, Precedent};
 use crate::plan::Stage;
 use crate::problem::Problem;
-
-/// Searches agree when their costs differ by less than this fraction.
-const AGREEMENT: f64 = 1e-5;
 
 /// The starts by the cost of what they would hand over. Ties go to the lower index.
 pub(super) fn ranking(starts: &[Start]) -> Vec<usize> {
@@ -38,6 +36,27 @@ pub(super) fn agreeing(
     (0..starts.len()).filter(move |&index| {
         starts[index].stop.is_some()
             && cost(&starts[index]) <= best + AGREEMENT * best.abs() + slack
+    })
+}
+
+/// What was found in the residuals of the best fit, if they have been examined.
+pub(super) fn findings<'s>(
+    problem: &Problem,
+    stage: &Stage,
+    starts: &'s [Start],
+) -> Option<&'s Findings> {
+    agreeing(problem, stage, starts).find_map(|index| starts[index].findings.as_ref())
+}
+
+/// The best fit that has been examined.
+pub(super) fn precedent(starts: &[Start]) -> Option<Precedent> {
+    let examined =
+        starts.iter().filter_map(|s| Some((s.record.best.as_ref()?, s.findings.as_ref()?)));
+    let (best, findings) = examined.clone().min_by(|a, b| a.0.cost.total_cmp(&b.0.cost))?;
+    Some(Precedent {
+        cost: best.cost,
+        is_clear: findings.verdict.is_clear(),
+        followed: examined.into_iter().any(|(_, findings)| findings.followed),
     })
 }
 

@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 use serde::{Deserialize, Serialize};
 
 use crate::evaluation::{Evaluator, Halt, Record};
-use crate::optimizer::{Entry, Plateau, State, Workspace};
+use crate::optimizer::{Entry, Findings, Plateau, Precedent, State, Workspace};
 use crate::plan::Stage;
 use crate::problem::Stream;
 use crate::stop::Stop;
@@ -18,7 +18,9 @@ pub(crate) struct Start {
     pub stop: Option<Stop>,
     /// The first finite cost, which gives a plain cost function a scale.
     pub first: Option<f64>,
+    pub findings: Option<Findings>,
     entry: Entry,
+    precedent: Option<Precedent>,
     stream: Stream,
     state: Option<State>,
     /// The cost and the evaluation count when the start last gained enough to escape a plateau.
@@ -37,7 +39,13 @@ pub(crate) struct Rules<'a> {
 }
 
 impl Start {
-    pub fn new(seed: u64, stage: usize, index: usize, entry: Entry) -> Self {
+    pub fn new(
+        seed: u64,
+        stage: usize,
+        index: usize,
+        entry: Entry,
+        precedent: Option<Precedent>,
+    ) -> Self {
         let key = Stream::seed_from_u64(seed).next_u64() ^ ((stage as u64) << 32 | index as u64);
         let stream = Stream::seed_from_u64(key);
         Self {
@@ -45,7 +53,9 @@ impl Start {
             evaluations: 0,
             stop: None,
             first: None,
+            findings: None,
             entry,
+            precedent,
             stream,
             state: None,
             mark: None,
@@ -83,7 +93,7 @@ impl Start {
             Err(halt) => return Some(halt),
         };
         if self.stop.is_some() {
-            self.state = None;
+            self.findings = self.state.take().and_then(State::findings);
         }
         None
     }
@@ -103,6 +113,7 @@ impl Start {
                 none => none.insert(State::begin(
                     rules.stage.optimizer,
                     &self.entry,
+                    self.precedent,
                     evaluator,
                     &mut self.stream,
                 )?),

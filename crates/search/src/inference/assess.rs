@@ -2,6 +2,7 @@
 
 use metrics_core::{Metric, MetricSet, Pairs};
 
+use super::alternatives::{self, Other, settle_rivals};
 use super::canonical::canonicalize;
 use super::fit::{Estimate, Fit, Holdout};
 use super::scale::restore_scale;
@@ -10,21 +11,31 @@ use super::warning::Warning;
 use crate::driver::{Account, Found};
 use crate::error::{Error, Failure};
 use crate::evaluation::{Evaluator, Meter};
+use crate::evidence::{Doubt, Residual, Scanner};
 use crate::model::Scale;
 use crate::noise::Loss;
 use crate::problem::{Data, Problem};
 use crate::stop::Stop;
 
-/// Restores the scale of a point whose goal ignored it, and picks the canonical form. Whatever the
-/// budget does not cover is left undone.
-pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) {
-    let Found { unscaled, values, .. } = found;
+/// A value beyond this, or nearer zero than its inverse, has run into the limits of `f64`.
+const EDGE: f64 = 1e270;
+
+/// Restores the scale of a point whose goal ignored it, picks the canonical form, and returns the
+/// other fits that are as good. Whatever the budget does not cover is left undone.
+pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> Vec<Other> {
+    let Found { unscaled, values, findings, .. } = found;
     unscaled.take_if(|goal| {
         Evaluator::apart(problem, meter, |evaluator| restore_scale(evaluator, goal, values))
             == Ok(true)
     });
-    let _ =
-        Evaluator::apart(problem.shortest(), meter, |evaluator| canonicalize(evaluator, values));
+    let forms = Evaluator::apart(problem, meter, |evaluator| canonicalize(evaluator, values));
+    let mut others = Vec::from_iter(forms.into_iter().flatten().map(|form| (form, None)));
+    if let Some(rivals) = findings.as_ref().map(|found| &found.rivals).filter(|r| !r.is_empty()) {
+        let _ = Evaluator::apart(problem, meter, |evaluator| {
+            settle_rivals(evaluator, values, rivals, &mut others)
+        });
+    }
+    others
 }
 
 /// Scores the point by the model's own output. That takes one evaluation, and the standard errors
@@ -33,22 +44,25 @@ pub(crate) fn assess(
     problem: &Problem,
     holdout: Option<&Data>,
     found: Found,
+    others: Vec<Other>,
     mut meter: Meter,
 ) -> Result<Fit, Error> {
-    let Found { ref values, mut account, unscaled, .. } = found;
+    let Found { ref values, mut account, unscaled, findings, .. } = found;
     let (data, parameters) = (problem.data(), problem.model.parameters());
     let estimate = |(index, &value): (usize, &f64)| {
-        let frequency =
-            problem.structure.frequencies.iter().find(|frequency| frequency.parameter == index);
-        let period = frequency
-            .map(|frequency| frequency.rate(values).abs().recip())
+        let at = problem.frequencies_among(&[index]).next();
+        let period = at
+            .map(|at| problem.structure.frequencies[at].rate(values).abs().recip())
             .filter(|period| period.is_finite());
+        let band =
+            at.zip(findings.as_ref()).map(|(at, f)| problem.band_to(at, values, f.reach[at]));
         Estimate {
             name: parameters[index].name.clone(),
             value,
             stderr: None,
             stderr_independent: None,
             period,
+            periods_searched: band.map(|(slowest, fastest)| (fastest.recip(), slowest.recip())),
         }
     };
     let mut estimates: Vec<Estimate> = values.iter().enumerate().map(estimate).collect();
@@ -62,6 +76,8 @@ pub(crate) fn assess(
     meter.spent += 1;
     let (evaluations, mut doubts) = (meter.spent, Vec::new());
     let loss = account.stages.last().and_then(|stage| stage.goal.loss()).unwrap_or(Loss::Squared);
+    // Another goal may give up some squared error on purpose.
+    let is_least_squares = account.stages.last().is_some_and(|stage| stage.goal.is_squared_error());
     let assessed = Evaluator::apart(problem, &mut meter, |evaluator| {
         let result = evaluator.runner.instance.predict(values, &mut predicted);
         evaluator.absorb(result, &mut predicted);
@@ -76,11 +92,28 @@ pub(crate) fn assess(
         evaluator.problem.weigh(&mut residual);
         let statistics =
             uncertainty::estimate(evaluator, &residual, loss, &mut estimates, &mut doubts);
-        Ok::<_, Error>((train, statistics.ok().flatten()))
+        let leftover = match &findings {
+            Some(findings) => findings.verdict.leftover,
+            None if is_least_squares && account.interruption().is_none() => {
+                Residual::new(problem, &residual).test(&mut Scanner::default(), &mut Vec::new()).0
+            }
+            None => None,
+        };
+        Ok::<_, Error>((train, statistics.ok().flatten(), leftover))
     });
     meter.monitor.check_model()?;
-    let (train, statistics) = assessed?;
+    let (train, statistics, leftover) = assessed?;
     account.evaluations = meter.spent;
+
+    // Data of an extreme size need parameters to match.
+    let is_at_edge = |value: f64| {
+        let sizes = [value.abs(), (value * data.unit).abs()];
+        value != 0.0 && sizes.iter().all(|size| !(EDGE.recip()..EDGE).contains(size))
+    };
+    let at_edge = problem.space.free.iter().find(|&&index| is_at_edge(values[index]));
+    let name = |index: usize| parameters[index].name.clone();
+    let has_shapes = !problem.space.nonlinear.is_empty();
+    warnings.extend(at_edge.filter(|_| has_shapes).map(|&index| Warning::AtEdge(name(index))));
 
     let undefined =
         holdout.and_then(|held| held.rows.iter().copied().find(|&row| !predicted[row].is_finite()));
@@ -100,11 +133,23 @@ pub(crate) fn assess(
     {
         warnings.push(Warning::NoSkill { rmse, baseline });
     }
-    warnings.extend(shortfall(&account));
-    // Another goal may give up some squared error on purpose.
-    let is_least_squares =
-        account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
-    if is_least_squares && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
+    let is_searched = match &account.check {
+        Some(check) => check.is_settled(),
+        None => account.agreement.is_some() || findings.is_some() || account.reached_target,
+    };
+    let is_unchecked = leftover.is_some() && has_shapes && !is_searched;
+    warnings.extend(shortfall(&account).or(is_unchecked.then_some(Warning::Unchecked)));
+    for doubt in findings.iter().flat_map(|findings| &findings.verdict.doubts) {
+        warnings.extend(match *doubt {
+            Doubt::Faint(index) if doubts.contains(&Warning::Narrow(name(index))) => None,
+            Doubt::Faint(index) => Some(Warning::Faint(name(index))),
+            Doubt::Outweighed(index, pattern) => {
+                Some(Warning::Outweighed { name: name(index), pattern })
+            }
+        });
+    }
+    let descended = account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
+    if descended && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
         warnings.push(Warning::WorseThanMean);
     }
     if data.len() <= problem.space.free.len() {
@@ -122,7 +167,18 @@ pub(crate) fn assess(
     }
     warnings.extend(unscaled.map(|_| Warning::Unscaled));
     account.seconds = meter.monitor.began.elapsed().as_secs_f64();
-    Ok(Fit { parameters: estimates, predicted, train, holdout, statistics, warnings, account })
+    let alternatives = alternatives::list(problem, &estimates, others);
+    Ok(Fit {
+        parameters: estimates,
+        predicted,
+        train,
+        holdout,
+        statistics,
+        leftover,
+        alternatives,
+        warnings,
+        account,
+    })
 }
 
 /// Why the search may have ended short of the best fit.

@@ -11,28 +11,29 @@ use crate::model::{Parameter, Scale};
 /// A change stands if it moves the prediction by less than this share of its misfit or spread.
 const SAME: f64 = 1e-5;
 
-struct Forms<'f, 'r, 'e, 'a> {
-    refit: &'f mut Refit<'r, 'e, 'a>,
-    values: &'f mut Vec<f64>,
+pub(super) struct Forms<'f, 'r, 'e, 'a> {
+    pub refit: &'f mut Refit<'r, 'e, 'a>,
+    pub values: &'f mut Vec<f64>,
     /// The RMS change of prediction that counts as none.
     tolerance: f64,
 }
 
-/// Rewrites `values` in canonical form, as far as the budget allows.
-pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Result<(), Halt> {
+/// Rewrites `values` in canonical form, as far as the budget allows. Returns the other forms that are
+/// worth listing.
+pub(super) fn canonicalize(
+    outer: &mut Evaluator,
+    values: &mut Vec<f64>,
+) -> Result<Vec<Vec<f64>>, Halt> {
     let (problem, data) = (outer.problem, outer.problem.data());
-    let groups = problem.groups();
+    let (groups, structure) = (problem.groups(), &problem.structure);
     let negative = |index: &usize| values[*index] < 0.0;
     let suspects = problem.space.nonlinear.iter().any(negative)
-        || problem
-            .structure
-            .terms
-            .iter()
-            .any(|term| !term.shape.is_empty() && negative(&term.size()));
-    if problem.structure.terms.is_empty()
-        || !(suspects || groups.len() > 1 || !problem.structure.frequencies.is_empty())
-    {
-        return Ok(());
+        || structure.terms.iter().any(|term| !term.shape.is_empty() && negative(&term.size()))
+        || problem.space.nonlinear.len() > 1
+        || !structure.frequencies.is_empty();
+    // Each run of a black box counts, and with no terms nothing is known of its form.
+    if !suspects || structure.terms.is_empty() && !problem.model.has_derivatives() {
+        return Ok(Vec::new());
     }
     let mut predicted = vec![0.0; problem.rows()];
     outer.meter.charge()?;
@@ -48,7 +49,9 @@ pub(super) fn canonicalize(outer: &mut Evaluator, values: &mut Vec<f64>) -> Resu
         let mut forms = Forms { refit, values, tolerance };
         forms.fold_aliases()?;
         groups.iter().try_for_each(|group| forms.make_positive(group))?;
-        forms.order_terms(&groups)
+        forms.order_terms(&groups)?;
+        groups.iter().try_for_each(|group| forms.first_cycle(group))?;
+        if problem.model.has_derivatives() { forms.choose() } else { Ok(Vec::new()) }
     })
 }
 
@@ -59,30 +62,61 @@ impl Forms<'_, '_, '_, '_> {
         change: impl FnOnce(&mut [f64]),
         better: impl FnOnce(&[f64]) -> bool,
     ) -> Result<bool, Halt> {
-        let problem = self.refit.evaluator.problem;
         let mut trial = self.values.clone();
         change(&mut trial);
-        if !problem
-            .space
-            .nonlinear
-            .iter()
-            .all(|&index| problem.space.ranges[index].contains(trial[index]))
-        {
-            return Ok(false);
-        }
-        problem.space.confine(&mut trial);
-        let squares = self.refit.solve(&mut trial)?;
-        let same = problem.data().rmse(squares) <= self.tolerance && better(&trial);
+        let same = self.predicts_the_same(&mut trial)? && better(&trial);
         if same {
             *self.values = trial;
         }
         Ok(same)
     }
 
+    /// Whether a shape is allowed and predicts the same, once its coefficients are solved.
+    pub fn predicts_the_same(&mut self, trial: &mut [f64]) -> Result<bool, Halt> {
+        let problem = self.refit.evaluator.problem;
+        let space = &problem.space;
+        if !space.nonlinear.iter().all(|&index| space.ranges[index].contains(trial[index])) {
+            return Ok(false);
+        }
+        space.confine(trial);
+        Ok(problem.data().rmse(self.refit.solve(trial)?) <= self.tolerance)
+    }
+
+    /// Moves a time of origin, such as `t0` in `sin(2π(x − t0)/P)`, by whole cycles: to the first
+    /// among the rows, or the nearest to its start.
+    fn first_cycle(&mut self, group: &[usize]) -> Result<(), Halt> {
+        let problem = self.refit.evaluator.problem;
+        let Some(at) = problem.frequencies_among(group).next() else { return Ok(()) };
+        let frequency = &problem.structure.frequencies[at];
+        let is_time = |index: &&usize| {
+            **index != frequency.parameter && problem.space.ranges[**index].scale == Scale::Linear
+        };
+        for &index in group.iter().filter(is_time) {
+            let signs = |values: &[f64]| {
+                Vec::from_iter(problem.structure.terms.iter().map(|term| values[term.size()] < 0.0))
+            };
+            let (value, before) = (self.values[index], signs(self.values));
+            // A squared sine repeats in half a cycle, which only turns a plain one over.
+            for step in [0.5, 1.0].map(|turns| turns / frequency.rate(self.values).abs()) {
+                let start = problem.model.parameters()[index].start;
+                let first = start.map_or(problem.samplings[at].origin, |start| start - 0.5 * step);
+                let moved = first + (value - first).rem_euclid(step);
+                if (moved - value).abs() < 0.5 * step
+                    || self.attempt(|trial| trial[index] = moved, |trial| signs(trial) == before)?
+                {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn fold_aliases(&mut self) -> Result<(), Halt> {
         let problem = self.refit.evaluator.problem;
         for (frequency, sampling) in problem.structure.frequencies.iter().zip(&problem.samplings) {
-            let (rate, Some(step)) = (frequency.rate(self.values), sampling.step) else { continue };
+            let (rate, Some(step)) = (frequency.rate(self.values), sampling.step()) else {
+                continue;
+            };
             // The lowest alias, unless the user's start lies nearer to another.
             let start = problem.model.parameters()[frequency.parameter].start;
             let aim = start.map_or(0.0, |start| frequency.rate_at(start, self.values));

@@ -5,8 +5,10 @@ use std::fmt;
 use metrics_core::{Metric, Scores};
 use serde::Serialize;
 
+use super::alternatives::Alternative;
 use super::warning::Warning;
 use crate::driver::Account;
+use crate::evidence::Leftover;
 use crate::output;
 
 /// A model fitted to a series.
@@ -25,6 +27,11 @@ pub struct Fit {
     /// Correlations and information criteria. `None` if the budget left no room for the
     /// derivatives, or if they are not usable.
     pub statistics: Option<Statistics>,
+    /// What the residuals of a least-squares fit hold beyond noise. Without a warning, it is what the
+    /// model lacks, since the search found no term that could take it up.
+    pub leftover: Option<Leftover>,
+    /// Other fits that the data cannot tell from this one.
+    pub alternatives: Vec<Alternative>,
     /// Reasons for doubt, gravest first.
     pub warnings: Vec<Warning>,
     /// What the search spent, and why it stopped.
@@ -62,6 +69,9 @@ pub struct Estimate {
     pub stderr_independent: Option<f64>,
     /// For a frequency, the period in the units of its axis.
     pub period: Option<f64>,
+    /// For a frequency that was scanned, the shortest and longest period tried. The longest is
+    /// infinite unless bounds set it.
+    pub periods_searched: Option<(f64, f64)>,
 }
 
 /// How the fit does on rows that it never saw.

@@ -3,6 +3,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::driver::Agreement;
+use crate::evidence::Pattern;
 use crate::stop::Stop;
 
 /// A reason to doubt a fit.
@@ -10,6 +11,8 @@ use crate::stop::Stop;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Warning {
+    /// This parameter ended at the edge of what an `f64` holds, where the best fit would pass it.
+    AtEdge(String),
     /// On the held-out rows the model does no better than the mean of the fitted rows.
     NoSkill {
         /// The model's RMSE there.
@@ -27,6 +30,17 @@ pub enum Warning {
     Disagreement(Agreement),
     /// The last descent ended short of a minimum, for this reason.
     Unconverged(Stop),
+    /// The residuals hold a pattern, and no global search has settled that no better fit takes it up.
+    Unchecked,
+    /// The term of this parameter explains no more than a search would find in noise.
+    Faint(String),
+    /// The residuals hold something of a term's own kind, and stronger than the term.
+    Outweighed {
+        /// The term's coefficient.
+        name: String,
+        /// What the residuals hold.
+        pattern: Pattern,
+    },
     /// The residuals are this many times the size that the known errors allow.
     Overdispersed(f64),
     /// There are no more rows than parameters.
@@ -74,6 +88,29 @@ impl fmt::Display for Warning {
                 f,
                 "the last descent did not converge ({stop}), so a better fit may lie near this one"
             ),
+            Self::AtEdge(name) => write!(
+                f,
+                "{name} is at the edge of what a 64-bit number holds, and the best fit may lie beyond it"
+            ),
+            Self::Unchecked => write!(
+                f,
+                "the residuals hold a pattern, and no global search has ruled out a better fit"
+            ),
+            Self::Faint(name) => write!(
+                f,
+                "the term of {name} explains no more than a search finds in noise, so it may not be real"
+            ),
+            Self::Outweighed { name, pattern } => {
+                let kind = match pattern {
+                    Pattern::Wave { .. } => "wave",
+                    Pattern::Bump { .. } => "bump",
+                    Pattern::Burst { .. } => "burst",
+                };
+                write!(
+                    f,
+                    "the residuals hold a {kind} that is stronger than the term of {name}, so a better fit may exist"
+                )
+            }
             Self::Overdispersed(ratio) => write!(
                 f,
                 "the residuals are {ratio:.1} times the size that sigma allows, so the standard errors are too small"

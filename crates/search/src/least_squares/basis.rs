@@ -12,6 +12,10 @@ use crate::model::Term;
 /// The share of a wave's squared norm below which one of its two directions is not seen.
 pub(crate) const UNSEEN: f64 = 1e-5;
 
+/// A shape larger than this, or smaller than its inverse, has no fit. A term that drifts towards a
+/// spike thus stops while its coefficient is still an ordinary `f64`.
+const LARGEST_SHAPE: f64 = 1e280;
+
 #[derive(Default)]
 pub(super) struct Basis {
     /// Every term's columns, then the data minus the remainder.
@@ -93,6 +97,13 @@ impl Basis {
                 let at = self.columns[column].iter().position(|value| !value.is_finite())?;
                 Some(Failure::NotFinite { row: data.rows[at] })
             });
+            return Ok(false);
+        }
+        let is_extreme = |at: usize| {
+            let scale = self.scales[self.offsets[at]];
+            scale != 1.0 && !(LARGEST_SHAPE.recip()..LARGEST_SHAPE).contains(&(scale / data.unit))
+        };
+        if (0..terms.len()).any(|at| enabled[at] && !terms[at].shape.is_empty() && is_extreme(at)) {
             return Ok(false);
         }
         self.current[..terms.len()].copy_from_slice(enabled);

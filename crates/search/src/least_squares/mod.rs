@@ -19,6 +19,7 @@ pub(crate) use orthogonal::orthogonal_factor;
 pub(crate) use refit::{Change, Refit, Rescaling};
 
 use crate::evaluation::{Evaluator, Halt};
+use crate::problem::Problem;
 
 /// A short-lived list that is usually small. Small fits would otherwise spend much of their time
 /// allocating.
@@ -31,6 +32,16 @@ pub(crate) struct Solver {
     jacobian: Jacobian,
     /// Data minus model, at the point projected last.
     residual: AlignedVec,
+    /// For each frequency, the rate above which a point has no fit. It may be empty.
+    pub ceilings: Vec<f64>,
+}
+
+/// How much of the prediction a term is.
+#[derive(Clone, Copy)]
+pub(crate) struct TermSize {
+    pub squares: f64,
+    /// About how many rows share them.
+    pub rows: f64,
 }
 
 impl Solver {
@@ -47,6 +58,24 @@ impl Solver {
     /// How far a unit change in each parameter moved the prediction, at the last Jacobian.
     pub fn sensitivities(&self) -> &[f64] {
         &self.jacobian.norms
+    }
+
+    /// The size of each term at `values`, which were projected last with all terms enabled.
+    pub fn term_sizes(&self, problem: &Problem, values: &[f64]) -> Vec<TermSize> {
+        let Basis { columns, scales, offsets, .. } = &self.basis;
+        let size = |(term, &column): (&crate::model::Term, &usize)| {
+            let parts = column..column + term.coefficients().count();
+            let squares = |part: usize| {
+                (values[term.size()] * scales[part] * self.basis.dot(part, part).sqrt()).powi(2)
+            };
+            let own = self.basis.dot(column, column);
+            let crowding = || columns[column].iter().map(|v| (v * v / own).powi(2)).sum::<f64>();
+            TermSize {
+                squares: parts.clone().map(squares).sum::<f64>() / parts.len() as f64,
+                rows: if term.shape.is_empty() || own == 0.0 { 0.0 } else { crowding().recip() },
+            }
+        };
+        problem.structure.terms.iter().zip(offsets).map(size).collect()
     }
 
     /// A sinusoidal term's sine and cosine columns at `values`, if they are finite.

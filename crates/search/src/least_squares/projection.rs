@@ -22,7 +22,10 @@ impl Solver {
         hold: bool,
     ) -> Result<f64, Halt> {
         let problem = evaluator.problem;
-        if !self.basis.update(evaluator, values, enabled)? {
+        let mut rates = problem.structure.frequencies.iter().zip(&self.ceilings);
+        if rates.any(|(frequency, &ceiling)| frequency.rate(values).abs() > ceiling)
+            || !self.basis.update(evaluator, values, enabled)?
+        {
             return Ok(f64::INFINITY);
         }
         self.residual.resize(problem.rows());

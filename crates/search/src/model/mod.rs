@@ -2,10 +2,12 @@
 
 mod closure;
 mod parameter;
+mod quantity;
 mod structure;
 
 pub use closure::{CostModel, FnModel, IntoModelResult, from_cost, from_fn, from_simulator};
 pub use parameter::{Parameter, Scale};
+pub use quantity::Quantity;
 pub use structure::{Coefficient, Frequency, Structure, Term};
 
 /// Why a model could not evaluate one candidate. It costs that candidate and nothing more, unless
@@ -43,6 +45,24 @@ pub trait Model: Sync {
     fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {
         let _ = rows;
         None
+    }
+
+    /// The inputs, each with a value for every row. Residuals are tested for patterns along them, or
+    /// if there are none, in the order of the rows.
+    fn inputs(&self) -> Vec<&[f64]> {
+        Vec::new()
+    }
+
+    /// An easier model with the same parameters and rows, whose best fit lies near this one's. A
+    /// ratio multiplied through by its denominator is one: it has no poles to stop a descent.
+    fn relaxed(&self) -> Option<Box<dyn Model + '_>> {
+        None
+    }
+
+    /// The quantities that shape the model, in the order written. Fits that predict the same are
+    /// found by swapping and negating them. If there are none, the nonlinear parameters stand in.
+    fn quantities(&self) -> Vec<Quantity> {
+        Vec::new()
     }
 
     /// The most points that [`Instance::predict_batch`] is given at once. Time limits and

@@ -17,10 +17,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
 use crate::evaluation::{Evaluator, Halt};
+use crate::evidence::Scanner;
 use crate::least_squares::Solver;
 use crate::method::Optimizer;
 use crate::problem::Stream;
 use crate::stop::Stop;
+pub(crate) use explore::{AGREEMENT, Findings, Precedent, RIVAL};
 pub(crate) use guess::Entry;
 
 /// One start's optimizer. A step that is halted leaves it valid.
@@ -29,7 +31,7 @@ pub(crate) enum State {
     Descent(descent::Descent),
     Cma(Box<cma::Cma>),
     Local(Entry),
-    Explore(explore::Explore),
+    Explore(Box<explore::Explore>),
     Trimming(trimming::Trimming),
 }
 
@@ -37,7 +39,7 @@ pub(crate) enum State {
 #[derive(Default)]
 pub(crate) struct Workspace {
     pub solver: Solver,
-    scanner: explore::Scanner,
+    scanner: Scanner,
 }
 
 /// A start stops once `evaluations` in a row have improved it by less than the share `gain`.
@@ -51,6 +53,7 @@ impl State {
     pub fn begin(
         optimizer: Optimizer,
         entry: &Entry,
+        precedent: Option<Precedent>,
         evaluator: &mut Evaluator,
         stream: &mut Stream,
     ) -> Result<Self, Halt> {
@@ -64,9 +67,18 @@ impl State {
             Optimizer::Trimming => {
                 Self::Trimming(trimming::Trimming::new(entry, evaluator, stream)?)
             }
-            Optimizer::BasinHopping => Self::Explore(explore::Explore::hopping(entry, problem)),
-            Optimizer::Redraw => Self::Explore(explore::Explore::redrawing(entry, problem)),
+            Optimizer::BasinHopping => {
+                Self::Explore(Box::new(explore::Explore::hopping(entry, problem)))
+            }
+            Optimizer::Redraw => {
+                Self::Explore(Box::new(explore::Explore::redrawing(entry, problem, precedent)))
+            }
         })
+    }
+
+    /// What a search that has ended found in its residuals.
+    pub fn findings(self) -> Option<Findings> {
+        if let Self::Explore(explore) = self { explore.findings } else { None }
     }
 
     pub fn step(

@@ -8,9 +8,10 @@ use std::ops::ControlFlow;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
-use super::explore::{Explore, Scanner};
+use super::explore::Explore;
 use super::guess::{Entry, decades};
 use crate::evaluation::{Evaluator, Halt};
+use crate::evidence::Scanner;
 use crate::least_squares::{Change, Refit};
 use crate::problem::Stream;
 

@@ -2,12 +2,15 @@
 
 use metrics_core::Metric;
 
-use super::{Limits, Plan, Stage};
+use super::{Limits, MAX_STARTS, Plan, Stage};
 use crate::method::Optimizer;
 use crate::problem::{Goal, Problem};
 
-/// With 4, overlapping peaks settle on a wrong fit a few times in a hundred.
+/// Searches that must agree where the residuals hold a pattern. With 4, overlapping peaks settle on a wrong fit a few times in a hundred.
 const AGREE: usize = 8;
+/// On all rows of a long series, where each search costs far more.
+const AGREE_ON_ALL_ROWS: usize = 3;
+/// Searches that may disagree, unless the caller gives a budget.
 const MAX_SEARCHES: usize = 400;
 /// Rows × parameters × evaluations that a stage may spend on disagreement: a few seconds.
 const WORK: f64 = 2e10;
@@ -19,7 +22,8 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits)
     let unlimited = limits.evaluations.is_none() && limits.time.is_none();
     let free = problem.space.free.len();
     if problem.data.is_none() {
-        let search = Stage::new(Goal::cost(), Optimizer::CmaEs).starts(24).until_agreed(4);
+        let starts = if unlimited { 24 } else { MAX_STARTS };
+        let search = Stage::new(Goal::cost(), Optimizer::CmaEs).starts(starts).until_agreed(4);
         return Plan::new([Stage {
             give_up: unlimited.then_some(50_000 * (free as u64 + 1)),
             ..search
@@ -28,28 +32,30 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits)
     let squared =
         goal.filter(|goal| goal.is_squared_error()).cloned().unwrap_or(Metric::Rmse.into());
     let stage = |optimizer| Stage::new(squared.clone(), optimizer);
+    // Another goal wants several basins from the search, and may leave a pattern on purpose.
+    let is_least_squares = goal.is_none_or(Goal::is_squared_error);
     let mut stages = Vec::new();
     if !problem.space.nonlinear.is_empty() {
         let sampled = problem.sample.is_some();
-        let rows = problem.shortest().rows();
         let most = if problem.model.has_derivatives() {
             u64::MAX
         } else {
             BLACK_BOX_RUNS * (free as u64 + 1)
         };
-        let give_up =
-            ((WORK / ((rows + 200) * (free + 8)) as f64) as u64).clamp(100 * free as u64, most);
-        let search = stage(Optimizer::Redraw).starts(MAX_SEARCHES).until_agreed(AGREE);
-        stages.push(Stage {
-            give_up: unlimited.then_some(give_up),
-            share: Some(0.9),
-            sampled,
-            ..search
-        });
-        if sampled
-            && problem.structure.terms.iter().filter(|term| !term.shape.is_empty()).count() > 1
-        {
-            // A weak term can hide in the sample's noise.
+        let search = |rows: usize, agree: usize| {
+            let give_up = (WORK / ((rows + 200) * (free + 8)) as f64) as u64;
+            let starts = if unlimited { MAX_SEARCHES } else { MAX_STARTS };
+            Stage {
+                give_up: unlimited.then_some(give_up.clamp(100 * free as u64, most)),
+                weighs_evidence: is_least_squares,
+                share: Some(0.9),
+                ..stage(Optimizer::Redraw).starts(starts).until_agreed(agree)
+            }
+        };
+        stages.push(Stage { sampled, ..search(problem.shortest().rows(), AGREE) });
+        if sampled && is_least_squares {
+            stages.push(search(problem.rows(), AGREE_ON_ALL_ROWS));
+        } else if sampled {
             stages.push(Stage { share: Some(0.7), ..stage(Optimizer::Redraw) });
         }
         if !problem.model.has_derivatives() {

@@ -41,12 +41,13 @@ use crate::problem::Goal;
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) stages: Vec<Stage>,
+    pub(crate) is_checked: bool,
 }
 
 impl Plan {
     /// Runs exactly these stages.
     pub fn new(stages: impl IntoIterator<Item = Stage>) -> Self {
-        Self { stages: stages.into_iter().collect() }
+        Self { stages: stages.into_iter().collect(), is_checked: false }
     }
 
     /// Many starts scout on `emc_centred`, the best few are refined on `cc`, and least squares
@@ -66,12 +67,20 @@ impl Plan {
     /// Goals such as EMC and CC ignore scale and offset, so the fit needs a stage that restores
     /// them. A squared-error stage after such a goal therefore uses least squares, whatever
     /// `optimizer` is, and one is added to a list that ends without restoring them.
+    ///
+    /// The plan is [checked](Self::checked).
     pub fn staged<G: Into<Goal>>(goals: impl IntoIterator<Item = G>, optimizer: Optimizer) -> Self {
-        let mut plan = Self::new([]);
+        let mut plan = Self::new([]).checked(true);
         for goal in goals {
             plan = plan.refine(goal.into(), optimizer);
         }
         if plan.ends_without_scale() { plan.refine(Metric::Rmse.into(), optimizer) } else { plan }
+    }
+
+    /// Whether the default plan runs afterwards, on what is left of the budget. Its fit is taken if
+    /// it is better on this plan's last goal, and [`Account::check`](crate::Account::check) says so.
+    pub fn checked(self, is_checked: bool) -> Self {
+        Self { is_checked, ..self }
     }
 
     /// Sets how many starts enter the first stage.

@@ -25,6 +25,8 @@ pub struct Stage {
     pub(crate) optimizer: Optimizer,
     pub(crate) starts: usize,
     pub(crate) agree: Option<usize>,
+    /// Whether fewer searches need agree on a fit whose residuals are noise.
+    pub(crate) weighs_evidence: bool,
     pub(crate) race: bool,
     pub(crate) plateau: Option<Plateau>,
     pub(crate) target: Option<f64>,
@@ -48,6 +50,7 @@ impl Stage {
             optimizer,
             starts: 1,
             agree: None,
+            weighs_evidence: false,
             race: false,
             plateau: None,
             target: None,

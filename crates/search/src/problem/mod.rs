@@ -2,6 +2,8 @@
 
 mod data;
 mod goal;
+mod lattice;
+mod order;
 mod sampling;
 mod segments;
 mod space;
@@ -9,7 +11,7 @@ mod space;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ops::Deref;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use metrics_core::Backend;
 
@@ -18,7 +20,9 @@ use crate::model::{Model, Structure};
 pub(crate) use data::Data;
 pub use data::Series;
 pub use goal::Goal;
-pub(crate) use sampling::Sampling;
+pub(crate) use lattice::Stray;
+pub(crate) use order::Order;
+pub(crate) use sampling::{CELLS_PER_CYCLE, Sampling};
 pub use segments::Segments;
 pub(crate) use space::{Range, Space};
 
@@ -45,6 +49,7 @@ pub(crate) struct Problem<'a> {
     /// A much shorter problem with nearly the same optima, if the series is long and the model can
     /// be evaluated on some rows alone.
     pub sample: Option<Box<Problem<'a>>>,
+    orders: OnceLock<Vec<Order>>,
 }
 
 pub(crate) enum ModelRef<'a> {
@@ -67,7 +72,7 @@ impl<'a> Problem<'a> {
     pub fn new(
         model: &'a dyn Model,
         outputs: usize,
-        data: Option<Data>,
+        data: Option<Arc<Data>>,
         backend: Backend,
     ) -> Result<Self, Error> {
         let parameters = model.parameters();
@@ -86,6 +91,9 @@ impl<'a> Problem<'a> {
         if let Some(found) = model.rows().filter(|&rows| rows != outputs) {
             return Err(Error::Length { what: "the model", found, expected: outputs });
         }
+        if let Some(input) = model.inputs().iter().find(|input| input.len() != outputs) {
+            return Err(Error::Length { what: "an input", found: input.len(), expected: outputs });
+        }
         let structure = match model.structure() {
             Some(structure) => {
                 structure.check(parameters, outputs).map(|()| Cow::Borrowed(structure))?
@@ -102,13 +110,14 @@ impl<'a> Problem<'a> {
         let whole = Self {
             model: ModelRef::Whole(model),
             outputs,
-            data: data.map(Arc::new),
+            data,
             structure,
             probed: false,
             space,
             samplings,
             backend,
             sample: None,
+            orders: OnceLock::new(),
         };
         Ok(Self { sample: whole.draw_sample(model).map(Box::new), ..whole })
     }
@@ -120,6 +129,22 @@ impl<'a> Problem<'a> {
 
     pub fn rows(&self) -> usize {
         self.data.as_ref().map_or(1, |data| data.len())
+    }
+
+    /// The rows beyond one for each free parameter.
+    pub fn spare_rows(&self) -> f64 {
+        self.rows().saturating_sub(self.space.free.len()) as f64
+    }
+
+    /// The orders in which rows are neighbours. There is at least one.
+    pub fn orders(&self) -> &[Order] {
+        self.orders.get_or_init(|| Order::all(&*self.model, self.data()))
+    }
+
+    /// The places, in the structure, of those `parameters` that are frequencies.
+    pub fn frequencies_among(&self, parameters: &[usize]) -> impl Iterator<Item = usize> {
+        let frequencies = &self.structure.frequencies;
+        (0..frequencies.len()).filter(move |&at| parameters.contains(&frequencies[at].parameter))
     }
 
     /// Scales a column as least squares scales the residuals.
@@ -150,7 +175,12 @@ impl<'a> Problem<'a> {
 
     /// The least and greatest rate worth trying for a frequency, whatever its sign.
     pub fn band(&self, at: usize, values: &[f64]) -> (f64, f64) {
-        let (frequency, top) = (&self.structure.frequencies[at], self.samplings[at].top);
+        self.band_to(at, values, self.samplings[at].top)
+    }
+
+    /// The same, where a frequency with no bound of its own goes up to `top`.
+    pub fn band_to(&self, at: usize, values: &[f64], top: f64) -> (f64, f64) {
+        let frequency = &self.structure.frequencies[at];
         let range = &self.space.ranges[frequency.parameter];
         let rate = |value: f64| frequency.rate_at(value, values).abs();
         let zero = if range.contains(0.0) { 0.0 } else { range.lo };
@@ -195,6 +225,7 @@ impl<'a> Problem<'a> {
             samplings: self.samplings.clone(),
             backend: self.backend,
             sample: None,
+            orders: OnceLock::new(),
         }
     }
 
@@ -224,6 +255,7 @@ impl<'a> Problem<'a> {
             }),
             backend: self.backend,
             sample: None,
+            orders: OnceLock::new(),
         })
     }
 }

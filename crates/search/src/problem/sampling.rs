@@ -1,10 +1,15 @@
-//! How an axis is sampled: which frequencies it can tell apart, and where its rows lie on a grid.
+//! How an axis is sampled, and so which rates a scan can and should cover.
 //!
-//! Plainly put: rows one step apart show rates up to half a cycle a step. Real axes have gaps and
-//! rounded times, so the step is that of the coarsest lattice on which all rows lie. With no
-//! lattice nothing is aliased, and the reach is set by what the rows can support.
+//! On a lattice, rates above half a cycle a step are aliases. With no lattice nothing is aliased:
+//! the usual scan goes as far as is cheap, and a deep one further.
 
-use std::sync::OnceLock;
+use std::f64::consts::TAU;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use rustfft::num_complex::Complex64;
+use rustfft::{Fft, FftPlanner};
+
+use super::lattice::{Lattice, Stray, gaps};
 
 /// The most cells that a grid may have per row, beyond a fixed allowance.
 const CELLS_PER_ROW: f64 = 32.0;
@@ -14,32 +19,43 @@ const UNEVEN_CYCLES: f64 = 4096.0;
 /// Many uneven rows are scanned to this many cycles for each typical gap, and for each row at most.
 const CYCLES_PER_GAP: f64 = 2.0;
 const CYCLES_PER_ROW: f64 = 8.0;
-/// How far rows may stray from a lattice, in steps: of the typical gap, of the least gap, and of a
-/// fraction of that. Calendar months and rounded decimal years stray a little. A finer lattice must
-/// be exact, or any axis would have one.
-const STRAY: [f64; 3] = [0.12, 0.1, 1e-4];
-/// The most steps in the least gap.
-const FINEST_DIVISION: u8 = 10;
+/// A deep scan goes this many times as far as the usual one, within these cycles over the record.
+/// They just fill FFTs of 2²⁰ and 2²² points.
+const DEEP: (f64, [f64; 2]) = (8.0, [104_000.0, 416_000.0]);
 /// With more rows than this, a lattice of about the least gap is no coincidence.
 const MANY_ROWS: f64 = 100.0;
-/// Gaps of up to this many steps are counted rightly even with a rough step.
-const SHORT_GAP: f64 = 3.5;
+/// A step within this share of the least gap is about that gap.
+const NEAR_LEAST_GAP: f64 = 0.9;
 /// Cells in the shortest cycle. Moving a row to its cell then costs a peak under a tenth of its height.
-const CELLS_PER_CYCLE: f64 = 5.0;
+pub(crate) const CELLS_PER_CYCLE: f64 = 5.0;
 /// The fewest cells in a grid, and the most beyond those for its rows.
 const CELLS: (f64, f64) = (16.0, 32.0 * CELLS_ALLOWED);
+/// A gap of more typical ones than this is a break between runs of rows.
+const BREAK: f64 = 8.0;
+/// Rows whose runs cover less of the record than this are clumped.
+const CLUMPED: f64 = 0.7;
+/// Rows that fill this share of their lattice have no aliases below its limit.
+const FULL: f64 = 0.95;
+/// So many short gaps are tested for a common beat, and have one if their mean cosine passes this.
+/// Random gaps stay below it.
+const BEAT: (usize, f64) = (48, 0.55);
 
 pub(crate) struct Sampling {
     /// The axis at each packed row.
     pub positions: Vec<f64>,
     pub origin: f64,
     pub span: f64,
-    /// The step, if all rows lie on an even lattice. Frequencies above half its inverse are aliases.
-    pub step: Option<f64>,
-    /// The highest rate that a scan covers, unless the parameter's bounds say otherwise.
+    pub lattice: Option<Lattice>,
+    /// The highest rate that the usual scan covers, unless the parameter's bounds say otherwise.
     pub top: f64,
-    /// Planned on first use, since a local fit never scans.
-    pub planner: OnceLock<std::sync::Mutex<rustfft::FftPlanner<f32>>>,
+    /// The median gap.
+    pub gap: f64,
+    /// The share of the span that runs of rows cover.
+    pub coverage: f64,
+    /// Some of the gaps up to the median.
+    short_gaps: Vec<f64>,
+    /// Made on first use, since a local fit never scans.
+    planner: OnceLock<Mutex<FftPlanner<f32>>>,
 }
 
 impl Sampling {
@@ -50,92 +66,141 @@ impl Sampling {
         let origin = sorted.first().copied().unwrap_or(0.0);
         let span =
             sorted.last().map(|last| last - origin).filter(|span| span.is_normal()).unwrap_or(1.0);
-        let mut gaps: Vec<f64> = sorted.windows(2).map(|pair| pair[1] - pair[0]).collect();
-        let (points, middle) = (sorted.len() as f64, gaps.len() / 2);
-        let median = if gaps.is_empty() {
-            span
-        } else {
-            *gaps.select_nth_unstable_by(middle, f64::total_cmp).1
+        let (points, mut ranked) = (sorted.len() as f64, Vec::from_iter(gaps(&sorted)));
+        let gap = match ranked.len() {
+            0 => span,
+            count => *ranked.select_nth_unstable_by(count / 2, f64::total_cmp).1,
         };
         // Without a lattice nothing is aliased, and the true period may be shorter than any gap.
         // But among many rates, one would fit a handful of points by chance.
         let reach = (0.5 * points * points)
             .min(UNEVEN_CYCLES)
-            .max((CYCLES_PER_GAP * span / median).min(CYCLES_PER_ROW * points))
+            .max((CYCLES_PER_GAP * span / gap).min(CYCLES_PER_ROW * points))
             / span;
-        let least = gaps.iter().copied().fold(median, f64::min);
-        let finer = (2..=FINEST_DIVISION).map(|parts| (least / f64::from(parts), STRAY[2]));
-        let candidates = [(median, STRAY[0]), (least, STRAY[1])].into_iter().chain(finer);
-        let step = candidates
-            .filter(|&(step, _)| span / step < CELLS_ALLOWED + CELLS_PER_ROW * points)
-            .find_map(|(step, tolerance)| lattice(&sorted, step, tolerance))
-            .filter(|step| {
-                0.5 / step <= reach.max(2.0 * CYCLES_PER_GAP / median)
-                    || *step >= (1.0 - STRAY[1]) * least && points > MANY_ROWS
-            });
-        let top = step.map_or(reach, |step| 0.5 / step);
-        Self { positions, origin, span, step, top, planner: OnceLock::new() }
+        let least = ranked.iter().copied().fold(gap, f64::min);
+        let lattice = Lattice::find(&sorted, gap, CELLS_ALLOWED + CELLS_PER_ROW * points).filter(
+            |Lattice { step, .. }| {
+                0.5 / step <= reach.max(2.0 * CYCLES_PER_GAP / gap)
+                    || *step >= NEAR_LEAST_GAP * least && points > MANY_ROWS
+            },
+        );
+        let covered: f64 = ranked.iter().map(|each| each.min(BREAK * gap)).sum();
+        Self {
+            positions,
+            origin,
+            span,
+            lattice,
+            top: lattice.map_or(reach, |lattice| 0.5 / lattice.step),
+            gap,
+            coverage: covered / span,
+            short_gaps: gaps(&sorted).filter(|&each| each <= gap).take(BEAT.0).collect(),
+            planner: OnceLock::new(),
+        }
+    }
+
+    /// The same, for a scan that costs no more than its rows do.
+    pub fn shallow(positions: Vec<f64>) -> Self {
+        let (rows, whole) = (positions.len() as f64, Self::new(positions));
+        if whole.top * whole.span <= rows {
+            return whole;
+        }
+        Self { lattice: None, top: 0.5 * rows / whole.span, ..whole }
     }
 
     /// The same grid, with only some of the rows.
     pub fn subset(&self, packed: &[usize]) -> Self {
         let positions = packed.iter().map(|&at| self.positions[at]).collect();
-        Self { positions, planner: OnceLock::new(), ..*self }
+        Self { positions, short_gaps: self.short_gaps.clone(), planner: OnceLock::new(), ..*self }
     }
 
     pub fn centre(&self) -> f64 {
         self.origin + 0.5 * self.span
     }
 
+    /// The step, if the rows cannot tell rates above half its inverse from those below.
+    pub fn step(&self) -> Option<f64> {
+        self.lattice.filter(|lattice| lattice.stray != Stray::Jitter).map(|lattice| lattice.step)
+    }
+
+    /// Whether the rows are even, with few gaps.
+    pub fn is_full(&self) -> bool {
+        self.step().is_some_and(|step| self.positions.len() as f64 * step > FULL * self.span)
+    }
+
+    /// Whether the rows come in runs, between which whole cycles may be miscounted.
+    pub fn is_clumped(&self) -> bool {
+        self.coverage < CLUMPED
+    }
+
+    /// The highest rate that a deep scan covers.
+    pub fn deepest(&self) -> f64 {
+        let cycles = (DEEP.0 * self.top * self.span).clamp(DEEP.1[0], DEEP.1[1]);
+        if self.step().is_some() { self.top } else { self.top.max(cycles / self.span) }
+    }
+
+    /// The highest rate that the rows of one run show, however far apart the runs are.
+    pub fn top_within_runs(&self) -> f64 {
+        let is_even = self.short_gaps.iter().all(|&gap| gap >= NEAR_LEAST_GAP * self.gap);
+        (if is_even { 0.5 } else { CYCLES_PER_GAP }) / self.gap
+    }
+
+    /// Whether a wave beyond the usual scan could pass for one within it. That takes rows with a
+    /// beat, such as the night's, of which every short gap holds nearly a whole number.
+    pub fn may_alias(&self) -> bool {
+        if self.lattice.is_some() || self.is_clumped() || self.short_gaps.len() < BEAT.0 / 2 {
+            return true;
+        }
+        let stride = (CELLS_PER_CYCLE * self.gap).recip();
+        let turns =
+            Vec::from_iter(self.short_gaps.iter().map(|g| Complex64::cis(TAU * stride * g)));
+        let (mut phases, enough) = (turns.clone(), BEAT.1 * turns.len() as f64);
+        // The first rates are too slow to turn any gap.
+        (2..(self.deepest() / stride) as usize).any(|step| {
+            phases.iter_mut().zip(&turns).for_each(|(phase, turn)| *phase *= turn);
+            step > 2 && phases.iter().map(|phase| phase.re).sum::<f64>() > enough
+        })
+    }
+
+    /// The step, if a scan up to `top` can put every row on the lattice.
+    pub fn grid_step(&self, top: f64) -> Option<f64> {
+        self.step().or(self.lattice.filter(|_| top <= self.top).map(|lattice| lattice.step))
+    }
+
     /// The spacing of a grid on which rates up to `top` can be scanned.
     pub fn spacing(&self, top: f64) -> f64 {
         let finest = self.span / (CELLS.1 + CELLS_PER_ROW * self.positions.len() as f64);
-        self.step.unwrap_or((1.0 / (CELLS_PER_CYCLE * top)).clamp(finest, self.span / CELLS.0))
+        let spacing = (1.0 / (CELLS_PER_CYCLE * top)).clamp(finest, self.span / CELLS.0);
+        self.grid_step(top).unwrap_or(spacing)
     }
-}
 
-/// The exact step, if every point is within `tolerance` steps of a lattice of about this `step`.
-fn lattice(sorted: &[f64], step: f64, tolerance: f64) -> Option<f64> {
-    let gaps = || sorted.windows(2).map(|pair| pair[1] - pair[0]);
-    // Refine on the short gaps first: a rough step would miscount the cells in a long one.
-    let short = gaps().filter(|&gap| gap < SHORT_GAP * step);
-    let (length, count) =
-        short.fold((0.0, 0.0), |(length, count), gap| (length + gap, count + (gap / step).round()));
-    let step = if count > 0.0 { length / count } else { step };
-    let origin = *sorted.first()?;
-    let step = (sorted.last()? - origin) / gaps().map(|gap| (gap / step).round()).sum::<f64>();
-    let on_lattice = |x: &f64| {
-        let cells = (x - origin) / step;
-        (cells - cells.round()).abs() <= tolerance
-    };
-    (step.is_normal() && sorted.iter().all(on_lattice)).then_some(step)
+    pub fn fft(&self, len: usize) -> Arc<dyn Fft<f32>> {
+        let planner = self.planner.get_or_init(|| Mutex::new(FftPlanner::new()));
+        planner.lock().unwrap_or_else(PoisonError::into_inner).plan_fft_forward(len)
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::*;
+    use rand::{RngExt, SeedableRng};
 
-    #[test]
-    fn calendar_months_with_a_gap_are_even() {
-        let lengths = [31.0, 28.0, 31.0, 30.0, 31.0, 30.0, 31.0, 31.0, 30.0, 31.0, 30.0, 31.0];
-        let mut day = 0.0;
-        let mut months: Vec<f64> = (0..600)
-            .map(|month| {
-                day += lengths[month % 12] + f64::from(u8::from(month % 48 == 1));
-                day
-            })
-            .collect();
-        months.drain(100..340);
-        let step = Sampling::new(months).step.unwrap();
-        assert!((step - 365.25 / 12.0).abs() < 0.01, "{step}");
-    }
+    use super::*;
 
     #[test]
     fn scattered_times_reach_past_their_typical_gap() {
         let times: Vec<f64> =
             (0..80).map(|i| 10.0 * f64::from(i) + 4.0 * f64::from(i * i).sin()).collect();
         let sampling = Sampling::new(times);
-        assert_eq!(sampling.step, None);
+        assert_eq!(sampling.lattice, None);
         assert!(sampling.top > 2.0, "{}", sampling.top);
+        assert!(sampling.deepest() * sampling.span >= 1e5);
+    }
+
+    #[test]
+    fn nights_may_alias_and_random_times_do_not() {
+        let mut stream = crate::problem::Stream::seed_from_u64(2);
+        let random = Vec::from_iter((0..200).map(|_| stream.random_range(0.0..9000.0f64)));
+        let nights = random.iter().map(|day| day.round() + stream.random_range(-0.15..0.15));
+        assert!(Sampling::new(nights.collect()).may_alias());
+        assert!(!Sampling::new(random).may_alias());
     }
 }

@@ -96,7 +96,7 @@ impl Space {
             let (lo, hi) = if slow < fast { (0.0, fast) } else { (fast, f64::INFINITY) };
             let (range, start) = (&mut ranges[index], parameters[index].start);
             let plain =
-                sampling.step.is_some() && structure.is_plain(index) && slow > 0.0 && fast > 0.0;
+                sampling.step().is_some() && structure.is_plain(index) && slow > 0.0 && fast > 0.0;
             if plain
                 && range.lo <= 0.0
                 && range.hi >= hi

@@ -2,6 +2,9 @@ use table::{DayScale, Dialect, Place};
 
 use crate::text::count;
 
+/// Residuals less than this many times the noise between neighbours are not worth that figure.
+const SMOOTH: f64 = 1.15;
+
 /// Something to know about a result, which is no reason to doubt it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -13,6 +16,8 @@ pub enum Note {
     NoClock,
     HeldOutInputs,
     ErrorsAreAGuide { objective: String },
+    OriginMoved,
+    LackOfFit { pattern: Option<String>, scatter: f64 },
     PhaseFarFromData,
     NotAConstant { name: String, instead: &'static str },
     NoPrediction { rows: usize, first: Place },
@@ -34,6 +39,18 @@ impl Note {
             Self::ErrorsAreAGuide { objective } => format!(
                 "the standard errors are those of least squares, so for {objective} they are only a guide",
             ),
+                        Self::OriginMoved => "the origin was moved as the model shows, since about zero a parameter would be at \
+                or near the edge of what a 64-bit number holds".into(),
+            Self::LackOfFit { pattern, scatter } => {
+                let size = format!("are {scatter:.1} times the noise between neighbouring rows");
+                let what = match pattern {
+                    Some(pattern) if *scatter >= SMOOTH => format!("{size}, and hold {pattern}"),
+                    Some(pattern) => format!("hold {pattern}"),
+                    None if *scatter >= SMOOTH => size,
+                    None => "resemble their neighbours".into(),
+                };
+                format!("the residuals are not plain noise: they {what}")
+            }
             Self::PhaseFarFromData => "a phase's error is large because it is given at time 0, far from the data; \
                 to avoid that, subtract a time within the record from x".into(),
             Self::NotAConstant { name, instead } => format!("`{name}` is a parameter here; {instead}"),

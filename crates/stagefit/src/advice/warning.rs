@@ -1,4 +1,4 @@
-use search::Stop;
+use search::{Agreement, Stop};
 use table::{Dialect, Place};
 
 use crate::text::count;
@@ -16,6 +16,8 @@ pub enum Warning {
         input: String,
         origin: f64,
     },
+    /// Every search that there can be has run within the user's budget, so more would not help.
+    NoAgreement(Agreement),
     UndefinedOnHoldout(Place),
     SeesResponse,
     RewardsWorseFit,
@@ -54,6 +56,9 @@ impl Warning {
                     advice(&warning, dialect).unwrap_or_default(),
                 )
             }
+                        Self::NoAgreement(agreement) => format!(
+                "only {agreement}, so a better fit may exist; add bounds with {}, or drop a term", option("param"),
+            ),
             Self::UndefinedOnHoldout(place) => format!(
                 "the held-out rows have no scores, because the model on {place} is not a finite number; use {} to \
                  keep the model defined there",
@@ -105,6 +110,10 @@ fn advice(warning: &search::Warning, dialect: Dialect) -> Option<String> {
             "search for longer with {}, try another {}, or add bounds with {param}", option("time"), option("seed"),
         ),
         Unconverged(_) => format!("if a parameter is drifting without limit, bound it with {param}"),
+                Unchecked => format!("run the default search, with more {} if it is limited", option("time")),
+        AtEdge(_) => format!("drop its term, or bound its shape with {param}"),
+        Faint(_) => format!("drop it, or say where it should be with {param}"),
+        Outweighed { .. } => format!("add a term, or point this one there with {}", option("start")),
         Overdispersed(_) => format!("check the model, or give 1/sigma² as {} to rescale them", option("weights")),
         WorseThanMean => "check the units and bounds, and that the formula has a constant".into(),
         TooFewRows => "use fewer parameters or more rows".into(),

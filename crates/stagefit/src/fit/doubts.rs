@@ -1,11 +1,12 @@
 //! Finds what there is to note about a fit, and to warn of.
 
 use metrics_core::Pairs;
-use search::Fit;
+use search::{Fit, Pattern};
 
 use super::fitted::Fitted;
 use crate::advice::{Note, Warning};
 use crate::problem::Problem;
+use crate::text::significant;
 
 pub(super) fn warnings(fitted: &Fitted) -> Vec<Warning> {
     let Fitted { problem, fit, .. } = fitted;
@@ -15,6 +16,9 @@ pub(super) fn warnings(fitted: &Fitted) -> Vec<Warning> {
         }
         (search::Warning::Undetermined(names), Some((input, origin))) => {
             Warning::FarFromZero { undetermined: names.clone(), input, origin }
+        }
+        (search::Warning::Disagreement(agreement), _) if fitted.has_budget => {
+            Warning::NoAgreement(*agreement)
         }
         _ => Warning::Search(warning.clone()),
     };
@@ -36,7 +40,7 @@ fn rewards_worse_fit(fitted: &Fitted) -> Option<bool> {
     Some(perfect - found > ROUNDING * (1.0 + perfect.abs()))
 }
 
-pub(super) fn notes(Fitted { problem, model, held_out, fit, .. }: &Fitted) -> Vec<Note> {
+pub(super) fn notes(Fitted { problem, model, held_out, fit, is_moved, .. }: &Fitted) -> Vec<Note> {
     let mut notes = problem.notes();
     let rows =
         |model: &formula::FormulaModel| model.observed().iter().filter(|y| !y.is_nan()).count();
@@ -47,9 +51,28 @@ pub(super) fn notes(Fitted { problem, model, held_out, fit, .. }: &Fitted) -> Ve
     }
     let last = fit.account.stages.last().filter(|last| last.goal.loss().is_none());
     notes.extend(last.map(|last| Note::ErrorsAreAGuide { objective: last.objective.clone() }));
+    notes.extend(is_moved.then_some(Note::OriginMoved));
+    notes.extend(lack_of_fit(problem, fit));
     notes.extend(far_phase(fit));
     notes.extend(fit.parameters.iter().filter_map(|found| mistaken_constant(&found.name, problem)));
     notes
+}
+
+/// A note on what the residuals hold beyond noise.
+fn lack_of_fit(problem: &Problem, fit: &Fit) -> Option<Note> {
+    let (leftover, place) = (fit.leftover?, |row| problem.data.rows.place(row));
+    let pattern = leftover.pattern.and_then(|pattern| match pattern {
+        Pattern::Wave { period } => Some(format!("a wave of period {}", significant(period, 4))),
+        Pattern::Bump { row, rows: 1 } => Some(format!("an outlier on {}", place(row))),
+        Pattern::Bump { row, rows } => {
+            Some(format!("a bump of about {rows} rows around {}", place(row)))
+        }
+        Pattern::Burst { row, period } => {
+            Some(format!("a burst of period {} around {}", significant(period, 4), place(row)))
+        }
+        _ => None,
+    });
+    Some(Note::LackOfFit { pattern, scatter: leftover.scatter })
 }
 
 /// A note for a parameter that was probably meant as a mathematical constant.

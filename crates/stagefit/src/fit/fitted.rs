@@ -15,6 +15,10 @@ pub(crate) struct Fitted<'a> {
     pub held_out: &'a [usize],
     pub objective: Option<&'a Objective>,
     pub fit: &'a search::Fit,
+    /// Whether the formula's origin was moved from where the user wrote it.
+    pub is_moved: bool,
+    /// Whether the user limited the time or the evaluations.
+    pub has_budget: bool,
 }
 
 impl Fitted<'_> {

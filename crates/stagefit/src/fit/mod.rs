@@ -1,20 +1,24 @@
 //! Fits one formula to a table.
 
+mod alternatives;
 mod digits;
 mod doubts;
 mod fitted;
+mod origin;
 mod report;
 mod text;
 
+pub use alternatives::Alternative;
 pub(crate) use fitted::Fitted;
-use formula::Formula;
-pub use report::{Estimate, Fit, StageReport, Surrogates, Time};
+use formula::{Formula, FormulaModel};
+pub(crate) use origin::{Placed, Placing};
+pub use report::{Check, Estimate, Fit, StageReport, Surrogates, Time};
 use search::{Goal, Objective, Plan, Search};
 use table::Table;
 
 use crate::advice::Warning;
 use crate::error::Result;
-use crate::job::{Job, Staging};
+use crate::job::{Job, Spent, Staging};
 use crate::problem::{Data, Holdout, Problem};
 
 /// Fits `formula` to `table` by least squares, with independent searches that need no starts.
@@ -94,34 +98,50 @@ impl Job<'_, FitTask> {
 
     /// The same, and shows `ready` the fit before any surrogates, which take many times as long.
     pub fn run_with(&self, ready: impl FnOnce(&Fit)) -> Result<Fit> {
-        let FitTask { holdout, objective, stages, staging, surrogates, .. } = &self.task;
+        let FitTask { holdout, objective, staging, surrogates, .. } = &self.task;
         let formula = Formula::parse(&self.task.formula)?;
         let data = Data::new(self.table, &self.roles, std::slice::from_ref(&formula))?;
         let problem = Problem::new(&data, &formula, self.parameters.clone())?;
         let held_out = holdout.as_ref().map(|holdout| holdout.rows(&data)).transpose()?;
-        let model = problem.model(held_out.as_deref())?;
+        let steps = 1 + surrogates;
+        let run = |model: &FormulaModel, spent| {
+            let found =
+                self.observed(self.search(model, &data, spent), (0, steps), |search| search.run());
+            found.map_err(|error| data.explain(error))
+        };
+        let Placed { moved, model, fit: found } =
+            Placing::new(&problem, held_out.as_deref(), run).fit()?;
+        let shifted = moved.as_ref().map(|moved| problem.of(moved)).transpose()?;
+        let fitted = Fitted {
+            problem: shifted.as_ref().unwrap_or(&problem),
+            model: &model,
+            held_out: held_out.as_deref().unwrap_or_default(),
+            objective: objective.as_ref(),
+            fit: &found,
+            is_moved: moved.is_some(),
+            has_budget: self.has_budget(),
+        };
+        let mut fit = Fit::new(&fitted, self.dialect)?;
+        ready(&fit);
+        let test = |search: Search| self.test(fitted.problem, &search, &found);
+        let search = self.search(&model, &data, Spent::default());
+        match (*surrogates > 0).then(|| self.observed(search, (1, steps), test)) {
+            Some(Ok(test)) => fit.add_surrogates(test),
+            Some(Err(reason)) => fit.warnings.extend([Warning::SurrogatesNotRun(reason)]),
+            None => {}
+        }
+        let is_unused = staging.keep.is_some() && fit.stages.len() == 1;
+        fit.warnings.extend(is_unused.then_some(Warning::KeepUnused));
+        Ok(fit)
+    }
 
-        let (objective, plan) = (objective.as_ref(), self.task.plan.clone());
-        let plan = plan.or_else(|| staging.staged(stages)).or_else(|| staging.alone(objective));
-        let search = plan.into_iter().fold(self.prepare(model.search(), &data), Search::plan);
-        let search = objective.cloned().into_iter().fold(search, Search::objective);
-        self.observed(search, 1 + surrogates, |search| {
-            let found = search.run().map_err(|error| data.explain(error))?;
-            let held_out = held_out.as_deref().unwrap_or_default();
-            let fitted =
-                Fitted { problem: &problem, model: &model, held_out, objective, fit: &found };
-            let mut fit = Fit::new(&fitted, self.dialect)?;
-            ready(&fit);
-            match (*surrogates > 0).then(|| self.test(&problem, &search, &found)) {
-                Some(Ok(test)) => fit.add_surrogates(test),
-                Some(Err(reason)) => fit.warnings.extend([Warning::SurrogatesNotRun(reason)]),
-                None => {}
-            }
-            fit.warnings.extend(
-                (staging.keep.is_some() && fit.stages.len() == 1).then_some(Warning::KeepUnused),
-            );
-            Ok(fit)
-        })
+    fn search<'s>(&self, model: &'s FormulaModel, data: &'s Data, spent: Spent) -> Search<'s> {
+        let FitTask { objective, stages, staging, plan, .. } = &self.task;
+        let plan = plan.clone().or_else(|| staging.staged(stages));
+        let plan = plan.or_else(|| staging.alone(objective.as_ref()));
+        let search =
+            plan.into_iter().fold(self.prepare_after(model.search(), data, spent), Search::plan);
+        objective.iter().cloned().fold(search, Search::objective)
     }
 
     /// The fit's rank among surrogates, or why it has none.

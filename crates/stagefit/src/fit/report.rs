@@ -6,6 +6,7 @@ use search::{Agreement, Backend, Model, StageSummary};
 use serde::{Serialize, Serializer};
 use table::{Dialect, Table, TimeUnit};
 
+use super::alternatives::Alternative;
 use super::fitted::Fitted;
 use super::{digits, doubts};
 use crate::advice::{Note, Remarks, Warning};
@@ -33,6 +34,8 @@ pub struct Fit {
     /// Each parameter's name and estimate, in the order written.
     #[serde(serialize_with = "as_map")]
     pub parameters: Vec<(String, Estimate)>,
+    /// Other fits that the data cannot tell from this one.
+    pub alternatives: Vec<Alternative>,
     /// Pairs of parameters that the data can hardly tell apart, the most alike first.
     pub correlations: Vec<(String, String, f64)>,
     /// That of neighbouring residuals, if the standard errors allow for it.
@@ -53,6 +56,8 @@ pub struct Fit {
     pub stages: Vec<StageReport>,
     /// How many independent searches reached this fit.
     pub agreement: Option<Agreement>,
+    /// The default plan's run, if it checked the fit of other stages.
+    pub check: Option<Check>,
     /// Runs of the model.
     pub evaluations: u64,
     /// The search's wall-clock time.
@@ -98,8 +103,22 @@ pub struct Estimate {
     pub stderr_independent: Option<f64>,
     /// For a frequency, the period in the units of its axis.
     pub period: Option<f64>,
+    /// For a frequency, the shortest and longest period that were searched, if they had a limit.
+    pub periods_searched: Option<[Option<f64>; 2]>,
     /// Whether the value was given and not fitted.
     pub fixed: bool,
+}
+
+/// The default plan's run after other stages, which may have ended in the wrong basin.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The stages that it ran.
+    pub stages: Vec<StageReport>,
+    /// How many of its searches reached its best fit.
+    pub agreement: Option<Agreement>,
+    /// The value at which the other stages ended, if it found a better fit and replaced theirs.
+    pub replaced: Option<f64>,
 }
 
 /// A stage's summary, which serializes without its history.
@@ -152,7 +171,13 @@ impl Fit {
         let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
             let search::Estimate { value, stderr, stderr_independent, period, .. } = *found;
             let fixed = parameter.is_fixed();
-            (found.name.clone(), Estimate { value, stderr, stderr_independent, period, fixed })
+            let limit = |period: f64| period.is_normal().then_some(period);
+            let periods_searched =
+                found.periods_searched.map(|ends| <[f64; 2]>::from(ends).map(limit));
+            (
+                found.name.clone(),
+                Estimate { value, stderr, stderr_independent, period, periods_searched, fixed },
+            )
         });
         Ok(Self {
             model: problem.formula.to_string(),
@@ -165,6 +190,7 @@ impl Fit {
             sigma: problem.data.sigma.as_ref().map(name),
             time: Time::of(problem),
             parameters: parameters.collect(),
+            alternatives: Alternative::all(fitted, dialect),
             correlations: strong_correlations(fit),
             serial_correlation: statistics.and_then(|s| s.serial).map(|serial| serial.lag_one),
             aic: statistics.and_then(|statistics| statistics.aic),
@@ -175,6 +201,11 @@ impl Fit {
             surrogates: None,
             stages: account.stages.iter().cloned().map(StageReport).collect(),
             agreement: account.agreement,
+            check: account.check.as_ref().map(|check| Check {
+                stages: check.stages.iter().cloned().map(StageReport).collect(),
+                agreement: check.agreement,
+                replaced: check.replaced,
+            }),
             evaluations: account.evaluations,
             seconds: account.seconds,
             backend: account.backend,

@@ -26,6 +26,10 @@ impl Display for Fit {
         self.write_problem(f)?;
         self.write_stages(f)?;
         self.write_parameters(f)?;
+        if !self.alternatives.is_empty() {
+            writeln!(f, "\nAlternatives")?;
+            self.alternatives.iter().try_for_each(|other| other.write(f, self.digits))?;
+        }
         self.write_scores(f)?;
         writeln!(
             f,
@@ -83,7 +87,43 @@ impl Fit {
             }
             _ => String::new(),
         };
-        self.agreement.iter().try_for_each(|agreement| writeln!(f, "  {agreement}{on}."))
+        self.agreement.iter().try_for_each(|agreement| writeln!(f, "  {agreement}{on}."))?;
+        self.write_check(f)?;
+        self.write_periods(f)
+    }
+
+    fn write_check(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Some((check, last)) = self.check.as_ref().and_then(|c| Some((c, c.stages.last()?)))
+        else {
+            return Ok(());
+        };
+        let agreement =
+            check.agreement.map_or(String::new(), |agreement| format!(" ({agreement})"));
+        match last.best.filter(|_| check.replaced.is_some()) {
+            Some(best) => writeln!(
+                f,
+                "  The default search then reached {} {}{agreement}, and that is the fit below.",
+                last.objective,
+                number(best)
+            ),
+            None => writeln!(f, "  The default search then found no better fit{agreement}."),
+        }
+    }
+
+    fn write_periods(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let searched =
+            self.parameters.iter().filter_map(|(name, e)| Some((name, e.periods_searched?)));
+        let searched = Vec::from_iter(searched);
+        let alike = Vec::from_iter(searched.chunk_by(|a, b| a.1 == b.1));
+        for run in &alike {
+            let names = Vec::from_iter(run.iter().map(|(name, _)| name.as_str())).join(", ");
+            let whose = if alike.len() > 1 { format!(" for {names}") } else { String::new() };
+            let [shortest, longest] = run[0].1.map(|end| end.map(|period| significant(period, 4)));
+            let longest = longest.map_or("up".into(), |longest| format!("to {longest}"));
+            let shortest = shortest.unwrap_or("0".into());
+            writeln!(f, "  Periods from {shortest} {longest} were searched{whose}.")?;
+        }
+        Ok(())
     }
 
     fn write_parameters(&self, f: &mut Formatter<'_>) -> fmt::Result {

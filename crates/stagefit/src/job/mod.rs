@@ -127,12 +127,42 @@ impl<'a, Task> Job<'a, Task> {
         self.cancel.as_ref().is_some_and(Cancel::is_cancelled)
     }
 
+    pub(crate) fn has_budget(&self) -> bool {
+        self.time.is_some() || self.evaluations.is_some()
+    }
+
     /// Gives `search` the noise, the seed, the threads and the limits.
     pub(crate) fn prepare<'s>(&self, search: Search<'s>, data: &'s Data) -> Search<'s> {
+        self.prepare_after(search, data, Spent::default())
+    }
+
+    /// The same, with only what is left of the limits.
+    pub(crate) fn prepare_after<'s>(
+        &self,
+        search: Search<'s>,
+        data: &'s Data,
+        spent: Spent,
+    ) -> Search<'s> {
+        let time = self.time.map(|limit| limit.saturating_sub(spent.time));
+        let evaluations = self.evaluations.map(|limit| limit.saturating_sub(spent.evaluations));
         let search = search.noise(data.noise()).segments(data.rows.segments());
         let search = search.seed(self.seed).threads(self.threads);
-        let search = self.time.into_iter().fold(search, Search::time);
-        let search = self.evaluations.into_iter().fold(search, Search::evaluations);
+        let search = time.into_iter().fold(search, Search::time);
+        let search = evaluations.into_iter().fold(search, Search::evaluations);
         self.cancel.iter().fold(search, Search::cancel)
+    }
+}
+
+/// What earlier searches have taken of a job's limits.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Spent {
+    pub time: Duration,
+    pub evaluations: u64,
+}
+
+impl Spent {
+    pub fn add(&mut self, account: &search::Account) {
+        self.time += Duration::from_secs_f64(account.seconds);
+        self.evaluations += account.evaluations;
     }
 }

@@ -29,17 +29,18 @@ impl Progress {
 }
 
 impl<Task> Job<'_, Task> {
-    /// Runs `work` with a `search` that reports to the observer, as each of `steps` searches in turn.
+    /// Runs `work` with a `search` that reports to the observer, as each of `steps` in turn.
+    /// Some may be `done` already.
     pub(crate) fn observed<R>(
         &self,
         search: Search,
-        steps: usize,
+        (done, steps): (usize, usize),
         work: impl FnOnce(Search) -> R,
     ) -> R {
         let Self { observer: Some(observer), time, evaluations, .. } = *self else {
             return work(search);
         };
-        let begun = AtomicUsize::new(0);
+        let begun = AtomicUsize::new(done);
         work(search.observer(&|state| {
             let is_new = usize::from(state.stage == 0 && state.evaluations == 0);
             let step = (begun.fetch_add(is_new, Relaxed) + is_new).clamp(1, steps);

@@ -16,6 +16,8 @@ pub struct Staging {
     pub keep: Option<usize>,
     /// The most time for each start in the first stage.
     pub scout_time: Option<Duration>,
+    /// Whether to report the stages' own fit, without checking it against the default plan's.
+    pub unchecked: bool,
 }
 
 impl Staging {
@@ -34,11 +36,11 @@ impl Staging {
                 Stage::new(Metric::Rmse, Optimizer::LeastSquares).starts(4),
             ]),
         };
-        (*self != Self::default()).then(|| self.shape(plan()))
+        (Self { unchecked: false, ..*self } != Self::default()).then(|| self.shape(plan()))
     }
 
     fn shape(&self, plan: Plan) -> Plan {
-        let plan = self.starts.into_iter().fold(plan, Plan::starts);
+        let plan = self.starts.into_iter().fold(plan.checked(!self.unchecked), Plan::starts);
         let plan = self.keep.into_iter().fold(plan, Plan::keep);
         self.scout_time.into_iter().fold(plan, Plan::scout_time)
     }

@@ -73,6 +73,14 @@ impl<'a> Problem<'a> {
         Ok(problem)
     }
 
+    /// The same data and bounds, with another formula.
+    pub fn of<'f>(&self, formula: &'f Formula) -> Result<Problem<'f>>
+    where
+        'a: 'f,
+    {
+        Problem::new(self.data, formula, self.given.clone())
+    }
+
     /// The model, with the observations of the `held_out` rows hidden from it.
     pub fn model(&self, held_out: Option<&[usize]>) -> Result<FormulaModel> {
         let binding = held_out

@@ -8,7 +8,7 @@ mod standings;
 use std::time::Duration;
 
 use candidates::Candidates;
-use formula::Formula;
+use formula::{Formula, FormulaModel, Origins};
 pub use report::{Candidate, Method, Selection};
 use search::Cancel;
 use search::select::{Combine, Fold, LossFloor, Rule};
@@ -16,7 +16,7 @@ use standings::Standings;
 use table::Table;
 
 use crate::error::Result;
-use crate::fit::{Fit, Fitted};
+use crate::fit::{Fit, Fitted, Placed, Placing};
 use crate::job::{Job, Progress};
 use crate::problem::Data;
 
@@ -96,7 +96,23 @@ impl Job<'_, SelectTask> {
         let formulas =
             filled.iter().map(|f| Formula::parse(&f.text)).collect::<Result<Vec<_>, _>>()?;
         let data = Data::new(self.table, &self.roles, &formulas)?;
-        let candidates = Candidates::new(&data, &formulas, &self.parameters)?;
+        let mut candidates = Candidates::new(&data, &formulas, &self.parameters)?;
+        let run = |model: &FormulaModel, spent| {
+            let found = self.prepare_after(model.search(), &data, spent).run();
+            found.map_err(|error| data.explain(error))
+        };
+        // A formula that cannot be held about its own origin would lose every fold.
+        let moved = Vec::from_iter(candidates.problems.iter().map(|problem| {
+            problem.bind().origins().ok().filter(Origins::are_far)?;
+            Placing::new(problem, None, run).fit().ok()?.moved
+        }));
+        let placed = Vec::from_iter(
+            moved.iter().zip(&formulas).map(|(m, own)| m.as_ref().unwrap_or(own).clone()),
+        );
+        if moved.iter().any(Option::is_some) {
+            candidates = Candidates::new(&data, &placed, &self.parameters)?;
+        }
+
         let (folds, gap) = candidates.folds(task.folds, task.gap)?;
 
         let loss = |formula: usize, fold: usize| {
@@ -129,15 +145,26 @@ impl Job<'_, SelectTask> {
         }
 
         let (problem, cancelled) = (&candidates.problems[standings.chosen], cancel.is_cancelled());
-        let model = problem.model(None)?;
-        let search = self.prepare(model.search(), &data);
-        let found = match candidates.last_values(standings.chosen).filter(|_| cancelled) {
-            Some(values) => search.cancel(&Cancel::new()).time(AFTER_CANCELLING).refit(&values),
-            None => search.run(),
+        let last_values = candidates.last_values(standings.chosen).filter(|_| cancelled);
+        let winner = match last_values {
+            Some(values) => problem.model(None).and_then(|model| {
+                let search = self.prepare(model.search(), &data);
+                let found = search.cancel(&Cancel::new()).time(AFTER_CANCELLING).refit(&values);
+                Ok(Placed { moved: None, fit: found.map_err(|error| data.explain(error))?, model })
+            }),
+            None => Placing::new(problem, None, run).fit(),
         };
-        let found =
-            found.map_err(|error| candidates::within(problem.formula, data.explain(error)))?;
-        let fitted = Fitted { problem, model: &model, held_out: &[], objective: None, fit: &found };
+        let winner = winner.map_err(|error| candidates::within(problem.formula, error))?;
+        let shifted = winner.moved.as_ref().map(|moved| problem.of(moved)).transpose()?;
+        let fitted = Fitted {
+            problem: shifted.as_ref().unwrap_or(problem),
+            model: &winner.model,
+            held_out: &[],
+            objective: None,
+            fit: &winner.fit,
+            is_moved: shifted.is_some() || moved[standings.chosen].is_some(),
+            has_budget: self.has_budget(),
+        };
         let exact = selection.exact && !cancelled;
         let method =
             Method { rows: candidates.rows.len(), folds: folds.len(), gap, exact, cancelled };

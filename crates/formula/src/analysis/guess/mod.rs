@@ -34,7 +34,7 @@ const EITHER: f64 = 0.5;
 
 /// What guessing needs to know of a formula.
 pub(crate) struct Guide {
-    graph: Arc<Graph>,
+    pub graph: Arc<Graph>,
     parents: Vec<Vec<Id>>,
     /// Each parameter's node, unless it is fixed or cancels out.
     leaves: Vec<Option<Id>>,

@@ -37,6 +37,8 @@ const FASTEST_LEAK: f64 = -0.1;
 /// The chances that a location falls among the rows, and either there or just beyond them: in
 /// general, and under a function that is singular there.
 const PLACES: [[f64; 2]; 2] = [[0.85, 0.92], [0.1, 0.45]];
+/// The chance that a second location may lie near the first, as the two edges of a box do.
+const PAIRED: f64 = 0.5;
 /// How far beyond the rows such a location lies, in spans, and the chance that it keeps the sum positive.
 const BEYOND: ((f64, f64), f64) = ((-2.0, 0.7), 0.65);
 /// The chance that an offset in an exponent stands for the data's size, as in `exp(a + b*x)`.
@@ -173,7 +175,9 @@ impl Guess<'_, '_> {
         let choice = if is_location { self.rng.random() } else { 1.0 };
         let value = if choice < cancel {
             if std::mem::replace(&mut self.placed, true) {
-                self.focus = self.rng.random_range(0..self.rows.len());
+                let anywhere = self.rows[self.rng.random_range(0..self.rows.len())];
+                let row = if self.rng.random_bool(PAIRED) { row } else { anywhere };
+                self.focus = self.rows.partition_point(|&usable| usable < row);
             }
             let [here, next] = [0, 1].map(|step| {
                 self.total(&others, self.rows[(self.focus + step).min(self.rows.len() - 1)])
@@ -186,7 +190,10 @@ impl Guess<'_, '_> {
             } else {
                 0.0
             };
-            level - here + (here - next) * self.rng.random_range(-0.5..0.5)
+            // The next row of a wave may be any number of cycles away.
+            let is_angle = enclosing.is_some_and(|function| function.role() == Role::Wave);
+            let between = if is_angle { 0.0 } else { self.rng.random_range(-0.5..0.5) };
+            level - here + (here - next) * between
         } else if choice < edge {
             let levels = Vec::from_iter(self.spread_rows().map(|row| self.total(&others, row)));
             let (least, most) =

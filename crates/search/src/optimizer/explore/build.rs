@@ -70,14 +70,7 @@ impl Task<'_, '_, '_> {
                     .iter()
                     .map(|term| !term.shape.iter().any(|index| open.contains(index))),
             );
-            let redraw = Redraw {
-                which: &which,
-                enabled: &enabled,
-                draws: draws(&which) << attempt,
-                swept: None,
-                keep: DESCENTS,
-                rival: f64::INFINITY,
-            };
+            let redraw = Redraw::new(&which, &enabled, draws(&which) << attempt, DESCENTS);
             let Some(found) = self.improve(&point.values, &redraw)? else {
                 return Ok(None);
             };

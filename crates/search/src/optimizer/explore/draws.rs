@@ -6,10 +6,11 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::scan::{Grid, Peak};
 use super::{Point, Task};
 use crate::evaluation::Halt;
+use crate::evidence::{Grid, Peak};
 use crate::optimizer::guess::{self, decades};
+use crate::problem::Problem;
 
 /// Grid cells that one redraw may spend on scans that match an envelope, and that match a chirp.
 /// The residual's plain peaks nearly always serve for the first, and never for the second.
@@ -37,6 +38,9 @@ const KNOWN_STEPS: f64 = 1.5;
 /// A telling row is the worst of up to this many, and of at most a quarter of the rows.
 const CONTENDERS: usize = 128;
 
+/// A bold draw keeps each rate with this chance, and deepens a modulation by up to these decades.
+const BOLD: (f64, f64) = (0.5, 1.2);
+
 /// What to redraw, and how hard to try.
 pub(super) struct Redraw<'a> {
     pub which: &'a [usize],
@@ -47,9 +51,35 @@ pub(super) struct Redraw<'a> {
     pub keep: usize,
     /// The sum of squares to beat. It is infinite if the terms have no fitted shape yet.
     pub rival: f64,
+    /// Whether to try modulations that are deeper than guesses go, at the rates already found.
+    pub bold: bool,
+    /// Whether to scan as far as the sampling allows.
+    pub deep: bool,
 }
 
-impl Redraw<'_> {
+impl<'a> Redraw<'a> {
+    pub fn new(which: &'a [usize], enabled: &'a [bool], draws: usize, keep: usize) -> Self {
+        Self {
+            which,
+            enabled,
+            draws,
+            swept: None,
+            keep,
+            rival: f64::INFINITY,
+            bold: false,
+            deep: false,
+        }
+    }
+
+    fn grid<'p>(&self, problem: &'p Problem, at: usize, values: &[f64]) -> Grid<'p> {
+        let sampling = &*problem.samplings[at];
+        if self.deep {
+            Grid::deep(sampling, problem.band_to(at, values, sampling.deepest()))
+        } else {
+            Grid::new(sampling, problem.band(at, values))
+        }
+    }
+
     fn replacing(&self) -> bool {
         self.rival.is_finite()
     }
@@ -60,10 +90,8 @@ impl Task<'_, '_, '_> {
     pub fn draws(&mut self, values: &[f64], redraw: &Redraw) -> Result<Vec<Point>, Halt> {
         let problem = self.evaluator.problem;
         let frequencies = &problem.structure.frequencies;
-        let scannable = Vec::from_iter(
-            (0..frequencies.len()).filter(|&at| redraw.which.contains(&frequencies[at].parameter)),
-        );
-        let residual = self.residual_without(values, redraw)?;
+        let scannable = Vec::from_iter(problem.frequencies_among(redraw.which));
+        let residual = self.residual_without(values, redraw.which, redraw.enabled)?;
         let mut best = Vec::with_capacity(redraw.keep + 1);
         let mut trial = values.to_vec();
         if let ([at], [index]) = (&scannable[..], redraw.which)
@@ -84,8 +112,8 @@ impl Task<'_, '_, '_> {
         let mut modulated = Vec::from_iter(
             scannable.iter().filter_map(|&at| Some((at, self.modulated_term(at, redraw)?))),
         );
-        if modulated.iter().any(|&(at, _)| problem.samplings[at].step.is_some()) {
-            modulated.retain(|&(at, _)| problem.samplings[at].step.is_some());
+        if modulated.iter().any(|&(at, _)| problem.samplings[at].lattice.is_some()) {
+            modulated.retain(|&(at, _)| problem.samplings[at].lattice.is_some());
         }
         let scans = modulated.first().map_or(0, |&(at, _)| {
             let chirps = frequencies
@@ -93,7 +121,7 @@ impl Task<'_, '_, '_> {
                 .filter(|f| problem.structure.terms[modulated[0].1].shape.contains(&f.parameter))
                 .count()
                 > 1;
-            (SCAN_CELLS[usize::from(chirps)] / Grid::new(problem, at, values).len).max(2)
+            (SCAN_CELLS[usize::from(chirps)] / redraw.grid(problem, at, values).len).max(2)
         });
         let stride = redraw.draws.div_ceil(scans.max(1));
         let mut spectra = Vec::new();
@@ -104,7 +132,7 @@ impl Task<'_, '_, '_> {
                     at,
                     self.scanner.plain(
                         problem,
-                        &Grid::new(problem, at, values),
+                        &redraw.grid(problem, at, values),
                         &residual,
                         PEAKS[1],
                     ),
@@ -126,6 +154,9 @@ impl Task<'_, '_, '_> {
                 if self.stream.random_bool(NEAR_PEAK) {
                     self.tune_near_peak(*at, spectrum, &mut trial);
                 }
+            }
+            if redraw.bold {
+                self.embolden(values, redraw.which, &mut trial);
             }
             if let Some(&(at, term)) = modulated
                 .choose(self.stream)
@@ -161,7 +192,7 @@ impl Task<'_, '_, '_> {
         let sampling = &problem.samplings[frequency];
         let (present, cell) =
             (problem.structure.frequencies[frequency].rate(trial).abs(), sampling.span.recip());
-        let grid = Grid::new(problem, frequency, trial);
+        let grid = redraw.grid(problem, frequency, trial);
         let very_few = problem.rows() < VERY_FEW_ROWS;
         let doubtful = grid.coarse || problem.rows() < FEW_ROWS;
         let mut found = self.scanner.plain(
@@ -204,14 +235,19 @@ impl Task<'_, '_, '_> {
     }
 
     /// What is left to explain once the terms being redrawn are taken out.
-    fn residual_without(&mut self, values: &[f64], redraw: &Redraw) -> Result<Vec<f64>, Halt> {
+    pub(super) fn residual_without(
+        &mut self,
+        values: &[f64],
+        which: &[usize],
+        enabled: &[bool],
+    ) -> Result<Vec<f64>, Halt> {
         let problem = self.evaluator.problem;
-        let redrawn = |shape: &[usize]| shape.iter().any(|index| redraw.which.contains(index));
+        let redrawn = |shape: &[usize]| shape.iter().any(|index| which.contains(index));
         let others = problem
             .structure
             .terms
             .iter()
-            .zip(redraw.enabled)
+            .zip(enabled)
             .map(|(term, &enabled)| enabled && !redrawn(&term.shape));
         let separable = !redrawn(problem.structure.remainder.as_deref().unwrap_or_default());
         if separable
@@ -268,7 +304,7 @@ impl Task<'_, '_, '_> {
         let peak = carrier.and_then(|carrier| {
             self.scanner.modulated(
                 problem,
-                &Grid::new(problem, frequency, trial),
+                &redraw.grid(problem, frequency, trial),
                 residual,
                 carrier,
             )
@@ -298,6 +334,21 @@ impl Task<'_, '_, '_> {
             relatives[self.stream.random_range(0..relatives.len())] + jitter,
             trial,
         );
+    }
+
+    /// A fit on a sideband has the modulation's rate right, and too shallow a depth.
+    fn embolden(&mut self, values: &[f64], which: &[usize], trial: &mut [f64]) {
+        let problem = self.evaluator.problem;
+        for &index in which {
+            let range = &problem.space.ranges[index];
+            if range.phase.is_some() {
+                trial[index] = range.confine(trial[index] * decades(self.stream, 0.0, BOLD.1));
+            } else if problem.frequencies_among(&[index]).next().is_some()
+                && self.stream.random_bool(BOLD.0)
+            {
+                trial[index] = values[index];
+            }
+        }
     }
 
     /// Sets `which` in `trial` to the leader's values, each scaled a little.

@@ -8,24 +8,31 @@
 //!    `scan`, since its basin is too narrow for draws.
 //! 2. Moves then redraw one term or one parameter, or `kick` a term that has many parameters, until
 //!    a whole cycle of moves finds nothing better.
+//! 3. `follow` then tests the residuals, and searches where they point: it can `aim` a term at a
+//!    lead, `retune` a frequency, or `relax` the model. Any gain starts the moves again.
 
+mod aim;
 mod build;
 mod draws;
+mod follow;
 mod kick;
-mod scan;
+mod relax;
+mod retune;
 
 use std::ops::ControlFlow;
 
 use draws::Redraw;
 
-pub(crate) use scan::Scanner;
+pub(crate) use follow::{Findings, Precedent, RIVAL};
+use follow::{Pass, charge};
 use serde::{Deserialize, Serialize};
 
 use super::guess::Entry;
 use crate::evaluation::{Evaluator, Halt};
+use crate::evidence::Scanner;
 use crate::least_squares::{Effort, Solver};
 use crate::model::Scale;
-use crate::problem::{Problem, Stream};
+use crate::problem::{Problem, Stray, Stream};
 
 /// Tries at finding any point with a finite cost.
 const ATTEMPTS: usize = 4;
@@ -43,8 +50,9 @@ const DARING: f64 = 0.25;
 const NEW_MINIMUM: f64 = 1e-4;
 /// Draws for each parameter of a term, up to [`FEW`]. They cost less than one descent.
 const DRAWS_PER_PARAMETER: usize = 24;
-/// Draws on all rows of a long series, whose sample has had the full number.
-const DRAWS_AFTER_SAMPLE: usize = 6;
+/// Searches whose costs differ by less than this share have found the same fit.
+pub(crate) const AGREEMENT: f64 = 1e-5;
+
 /// A move descends from one of each this many draws, and from two at most.
 const DRAWS_PER_DESCENT: usize = 8;
 /// A sweep's draws for each change of its term by the term's own size, which about meets each basin.
@@ -63,6 +71,12 @@ pub(crate) struct Explore {
     failures: usize,
     /// Grows with the search's index: a later search runs only if the earlier ones disagreed.
     persistence: usize,
+    /// Whether the search ends by examining its residuals.
+    examines: bool,
+    precedent: Option<Precedent>,
+    followed: bool,
+    /// Set at the end, unless an earlier search has examined as good a fit.
+    pub findings: Option<Findings>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,6 +101,13 @@ struct Task<'t, 'e, 'a> {
     daring: f64,
 }
 
+impl Task<'_, '_, '_> {
+    /// Every term, enabled.
+    fn all(&self) -> Vec<bool> {
+        vec![true; self.evaluator.problem.structure.terms.len()]
+    }
+}
+
 impl Explore {
     pub fn hopping(entry: &Entry, problem: &Problem) -> Self {
         Self::new(entry, vec![Move::Kick; HOPS.0 + HOPS.1 * problem.space.nonlinear.len()])
@@ -97,8 +118,12 @@ impl Explore {
         Self::new(&Entry::Fresh(index), Vec::new())
     }
 
-    pub fn redrawing(entry: &Entry, problem: &Problem) -> Self {
-        let mut search = Self::new(entry, Vec::new());
+    pub fn redrawing(entry: &Entry, problem: &Problem, precedent: Option<Precedent>) -> Self {
+        let mut search = Self { examines: true, precedent, ..Self::new(entry, Vec::new()) };
+        // The moves have been made on a sample of a long series.
+        if problem.sample.is_some() && matches!(entry, Entry::From(_)) {
+            return search;
+        }
         let groups = problem.groups();
         let largest = groups.iter().map(Vec::len).max().unwrap_or(0);
         // Each run of a black box counts, and a plain restart is the cheapest way to a second opinion.
@@ -144,6 +169,10 @@ impl Explore {
             next: 0,
             failures: 0,
             persistence,
+            examines: false,
+            precedent: None,
+            followed: false,
+            findings: None,
         }
     }
 
@@ -157,35 +186,31 @@ impl Explore {
         let problem = evaluator.problem;
         let daring = if matches!(self.entry, Entry::Fresh(1..)) { DARING } else { 0.0 };
         let mut task = Task { evaluator, solver, scanner, stream, daring };
-        let all = vec![true; problem.structure.terms.len()];
+        if let Some(best) = self.best.clone().filter(|_| self.is_settled(problem)) {
+            return self.conclude(&mut task, best);
+        }
+        let all = task.all();
+        task.solver.ceilings = self.ceilings(problem, false);
         let found = match (&self.best, self.moves.get(self.next)) {
             (Some(best), Some(Move::Redraw(which))) => {
                 let (draws, swept) = self.draws(problem, which);
-                task.improve(
-                    &best.values,
-                    &Redraw {
-                        which,
-                        enabled: &all,
-                        draws,
-                        swept,
-                        keep: (draws / DRAWS_PER_DESCENT).clamp(1, 2),
-                        rival: best.squares,
-                    },
-                )?
+                let keep = (draws / DRAWS_PER_DESCENT).clamp(1, 2);
+                let redraw = Redraw::new(which, &all, draws, keep);
+                task.improve(&best.values, &Redraw { swept, rival: best.squares, ..redraw })?
             }
             (Some(best), _) => task.kick(best, &self.sensitivities, &all)?,
             (None, _) => {
                 task.build(&self.entry, self.failures, |which| self.draws(problem, which).0)?
             }
         };
-        let before = self.best.as_ref().map(|best| best.squares);
-        if before.is_some() {
+        if self.best.is_some() {
             self.next = (self.next + 1) % self.moves.len();
         }
         self.failures += 1;
-        if let Some(mut point) =
-            found.filter(|point| before.is_none_or(|before| point.squares < before))
-        {
+        let is_better = |point: &Point| {
+            self.best.as_ref().is_none_or(|best| point.score(problem) < best.score(problem))
+        };
+        if let Some(mut point) = found.filter(is_better) {
             if point.squares > problem.data().noise_floor() {
                 point.squares = task
                     .solver
@@ -193,18 +218,88 @@ impl Explore {
                     .squares
                     .min(f64::MAX);
             }
-            if before.is_none_or(|before| point.squares < before * (1.0 - NEW_MINIMUM)) {
+            if self
+                .best
+                .as_ref()
+                .is_none_or(|best| point.squares < best.squares * (1.0 - NEW_MINIMUM))
+            {
                 self.failures = 0;
             }
             (self.best, self.sensitivities) = (Some(point), task.solver.sensitivities().to_vec());
         }
-        let done = match &self.best {
-            Some(best) => {
-                self.failures >= self.moves.len() || best.squares <= problem.data().noise_floor()
-            }
+        let done = match self.best {
+            Some(_) => self.is_settled(problem) && !self.examines,
             None => self.failures >= ATTEMPTS,
         };
         Ok(if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    }
+
+    fn is_settled(&self, problem: &Problem) -> bool {
+        let is_exact = |best: &Point| best.squares <= problem.data().noise_floor();
+        self.failures >= self.moves.len() || self.best.as_ref().is_some_and(is_exact)
+    }
+
+    /// Follows the residuals of a settled fit, and ends the search if they lead nowhere.
+    fn conclude(&mut self, task: &mut Task, best: Point) -> Result<ControlFlow<()>, Halt> {
+        let problem = task.evaluator.problem;
+        task.solver.ceilings = self.ceilings(problem, true);
+        let cost = problem.data().rmse(best.squares);
+        let precedent = self.precedent.filter(|known| cost >= known.cost * (1.0 - AGREEMENT));
+        let verdict = if precedent.is_none() { Some(task.examine(&best)?) } else { None };
+        let (leads, rates) = match (precedent, &verdict) {
+            (Some(known), _) if cost <= known.cost * (1.0 + AGREEMENT) => (!known.is_clear, false),
+            (Some(known), _) => (true, known.followed),
+            (None, verdict) => {
+                verdict.as_ref().map_or((true, true), |v| (!v.is_clear(), !v.is_exact))
+            }
+        };
+        let reach = problem.samplings.iter().map(|sampling| sampling.top).collect();
+        let mut pass = Pass { best, leads, rates, gained: false, reach, rivals: Vec::new() };
+        if leads || rates {
+            task.follow(&mut pass)?;
+        }
+        let Pass { mut best, gained, reach, rivals, .. } = pass;
+        // The record keeps the least squares, and knows nothing of the charge for a fast rate.
+        let record = task.evaluator.record.best.as_ref();
+        if record.is_some_and(|kept| charge(problem, &kept.values) > charge(problem, &best.values))
+        {
+            let squares =
+                task.solver.project(task.evaluator, &mut best.values, &task.all(), true)?;
+            task.evaluator.settle(&best.values, squares, task.solver.residual())?;
+        }
+        self.best = Some(best);
+        if gained {
+            (self.followed, self.failures) = (true, 0);
+            return Ok(ControlFlow::Continue(()));
+        }
+        let rivals = rivals.into_iter().map(|(_, rival)| rival.values).collect();
+        self.findings =
+            verdict.map(|verdict| Findings { verdict, followed: self.followed, reach, rivals });
+        Ok(ControlFlow::Break(()))
+    }
+
+    /// The rate that each frequency may not pass. On rows that stray from a lattice, an alias can gain
+    /// a little by fitting the strays. That is never real if they are rounding, and if they are jitter
+    /// it is for a `deep` scan to judge.
+    fn ceilings(&self, problem: &Problem, deep: bool) -> Vec<f64> {
+        let strays = |at: usize| problem.samplings[at].lattice.map_or(Stray::None, |l| l.stray);
+        let count = problem.samplings.len();
+        // Beside a frequency on another axis, as in a chirp, a rate need not be one that the rows see.
+        if (0..count).any(|at| strays(at) == Stray::None) {
+            return Vec::new();
+        }
+        let starts = Vec::from_iter(
+            problem.model.parameters().iter().map(|parameter| parameter.start.unwrap_or(f64::NAN)),
+        );
+        let entry = if let Entry::From(values) = &self.entry { values } else { &starts };
+        let here = self.best.as_ref().map_or(entry, |best| &best.values);
+        let ceiling = |(at, frequency): (usize, &crate::model::Frequency)| {
+            let top = problem.samplings[at].top * (1.0 + AGREEMENT);
+            let asked = [problem.band(at, here).1, frequency.rate(here), frequency.rate(&starts)];
+            let is_lifted = deep && strays(at) == Stray::Jitter;
+            if is_lifted || asked.iter().any(|rate| rate.abs() > top) { f64::INFINITY } else { top }
+        };
+        problem.structure.frequencies.iter().enumerate().map(ceiling).collect()
     }
 
     /// How many draws a redraw of `which` gets, and the parameter to sweep evenly with them, if any.
@@ -213,9 +308,7 @@ impl Explore {
     /// does, needs a draw or two for each.
     fn draws(&self, problem: &Problem, which: &[usize]) -> (usize, Option<usize>) {
         let Problem { structure, space, .. } = problem;
-        let basic = if problem.sample.is_some() && matches!(self.entry, Entry::From(_)) {
-            DRAWS_AFTER_SAMPLE
-        } else if problem.model.has_derivatives() {
+        let basic = if problem.model.has_derivatives() {
             DRAWS_PER_PARAMETER * which.len().min(FEW)
         } else {
             // Each run of a black box counts, so it gets about one draw for each parameter.

@@ -1,0 +1,70 @@
+//! `cargo xtask bench trust`: how often a default fit is right, and whether it says so when not.
+
+mod planted;
+mod published;
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use stagefit_benches::problems::kinds::{ASIDE, KNOWN, VARIED};
+use stagefit_benches::{Flags, Targets, print_header};
+
+#[derive(Parser)]
+struct Arguments {
+    #[command(flatten)]
+    flags: Flags,
+
+    /// Run only these parts. Otherwise all run that --data allows.
+    #[arg(long, value_delimiter = ',')]
+    part: Vec<Part>,
+
+    /// Run only the kinds and problems of these names.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
+
+    /// The seeds of each planted kind.
+    #[arg(long, default_value_t = 20)]
+    seeds: u64,
+
+    /// Print the report of each fit that is wrong or draws a warning.
+    #[arg(long)]
+    verbose: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// The ten kinds that the search was designed against.
+    Known,
+    /// Variations on them, on which it was also tuned.
+    Varied,
+    /// Ten kinds that were set aside until the tuning was over.
+    Aside,
+    /// Two stars and three tidal models. Needs --data.
+    Hard,
+    /// Problems from other projects' test sets. Needs --data.
+    Outside,
+}
+
+impl Arguments {
+    fn wants(&self, name: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|only| only == name)
+    }
+}
+
+fn main() -> Result<()> {
+    let arguments = Arguments::parse();
+    let by_default =
+        |part: &Part| arguments.flags.data.is_some() || !matches!(part, Part::Hard | Part::Outside);
+    let all = Part::value_variants().iter().copied().filter(by_default).collect();
+    let mut targets = Targets::default();
+    print_header("Right fits, and honest doubts");
+    for part in if arguments.part.is_empty() { all } else { arguments.part.clone() } {
+        match part {
+            Part::Known => planted::run("known", &KNOWN, 98.0, &arguments, &mut targets),
+            Part::Varied => planted::run("varied", &VARIED, 90.0, &arguments, &mut targets),
+            Part::Aside => planted::run("set-aside", &ASIDE, 90.0, &arguments, &mut targets),
+            Part::Hard => published::run("hard", &arguments, &mut targets),
+            Part::Outside => published::run("outside", &arguments, &mut targets),
+        }?;
+    }
+    targets.finish(&arguments.flags)
+}

@@ -1,0 +1,69 @@
+//! Checks a plan's fit against that of the default plan.
+
+use serde::Serialize;
+
+use super::checkpoint::Checkpoint;
+use super::summary::{Agreement, StageSummary};
+use super::{Driver, Found};
+use crate::error::Error;
+use crate::plan::{Limits, automatic};
+use crate::stop::Stop;
+
+/// The default plan's fit replaces another only if it is better by this share of the goal's value.
+const BETTER: f64 = 1e-4;
+
+/// The default plan's run after another plan, whose stages may have ended in the wrong basin.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The stages that it ran.
+    pub stages: Vec<StageSummary>,
+    /// How many of its searches reached its best fit.
+    pub agreement: Option<Agreement>,
+    /// The value at which the checked plan ended, if this found a better fit and replaced it.
+    pub replaced: Option<f64>,
+}
+
+impl Check {
+    /// Whether enough searches agreed for their fit to be trusted.
+    pub fn is_settled(&self) -> bool {
+        self.agreement.is_none_or(|agreement| agreement.is_enough())
+    }
+}
+
+impl Driver<'_> {
+    /// Runs the default plan on what is left of the budget, and keeps the better fit. `state` is
+    /// where the plan's own stages ended.
+    pub(super) fn cross_check(&self, mut state: Checkpoint) -> Result<Found, Error> {
+        let goal = &self.plan.stages[state.scored_in].goal;
+        let plan = &automatic(self.problem, Some(goal), &Limits::default());
+        let (checker, evaluations) = (Driver { plan, ..*self }, state.evaluations);
+        let fresh = || Checkpoint { evaluations, earlier: evaluations, ..Checkpoint::default() };
+        let mut inner = state.check.take().map_or_else(fresh, |inner| *inner);
+        let resumable = checker.advance(&mut inner)?;
+        state.evaluations = inner.evaluations;
+        let checkpoint =
+            resumable.map(|inner| Checkpoint { check: Some(Box::new(inner)), ..state.clone() });
+        let mut found = self.conclude(state, checkpoint)?;
+        let Ok(other) = checker.conclude(inner, None) else { return Ok(found) };
+
+        let last = other.account.stages.last();
+        let is_comparable = last.is_some_and(|last| last.goal == *goal && last.best.is_some());
+        let gain = goal.sign() * (found.value - other.value);
+        let floor = BETTER * found.value.abs() + f64::EPSILON;
+        let replaced = (is_comparable && gain > floor).then_some(found.value);
+        let is_cancelled = last.is_some_and(|last| last.stop == Stop::Cancelled);
+        let Found { values, value, account, probed, unscaled, findings } = other;
+        if replaced.is_some() {
+            (found.values, found.value, found.probed, found.unscaled) =
+                (values, value, probed, unscaled);
+        }
+        if is_comparable && gain >= -floor && !is_cancelled {
+            found.findings = findings;
+        }
+        found.account.reached_target |= account.reached_target && replaced.is_some();
+        found.account.check =
+            Some(Check { stages: account.stages, agreement: account.agreement, replaced });
+        Ok(found)
+    }
+}

@@ -1,0 +1,163 @@
+//! Residuals, and how surprising a pattern in them is.
+
+use std::f64::consts::PI;
+
+use serde::{Deserialize, Serialize};
+
+use super::spectrum::{Grid, Scanner};
+use crate::problem::{Order, Problem};
+
+/// A pattern that noise gives less often than once in 50 is worth a search.
+pub(super) const SUSPECT: f64 = 3.9;
+/// One that it gives less often than once in 100,000 is reported.
+pub(super) const PLAIN: f64 = 11.5;
+/// A spectrum of fewer rows says nothing that their neighbours do not.
+const SPECTRUM_FROM: usize = 32;
+/// Bursts and trains of pulses are told from plain waves and bumps from this many rows.
+const SHAPES_FROM: usize = 128;
+
+/// What a fit leaves in its residuals, beyond noise.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Leftover {
+    /// The pattern that noise is least likely to give, if there is one besides their size.
+    pub pattern: Option<Pattern>,
+    /// The residuals' size over that of the noise between neighbouring rows.
+    pub scatter: f64,
+}
+
+/// A shape in a fit's residuals.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Pattern {
+    /// Something that repeats all along the record.
+    Wave {
+        /// Its period, in the units of its axis.
+        period: f64,
+    },
+    /// Neighbouring rows that lie to one side of the fit.
+    Bump {
+        /// The middle one.
+        row: usize,
+        /// How many there are.
+        rows: usize,
+    },
+    /// A wave in one part of the record.
+    Burst {
+        /// A row in the middle of it.
+        row: usize,
+        /// Its period.
+        period: f64,
+    },
+}
+
+/// A pattern, and what taking it up would gain.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lead {
+    pub pattern: Pattern,
+    /// The sum of squares that it holds.
+    pub gain: f64,
+    /// Minus the logarithm of the chance that noise gives one as strong, anywhere.
+    pub surprise: f64,
+}
+
+/// Data minus model, scaled as least squares scales them.
+pub(crate) struct Residual<'r, 'a> {
+    pub problem: &'r Problem<'a>,
+    pub values: &'r [f64],
+    pub squares: f64,
+}
+
+impl<'r, 'a> Residual<'r, 'a> {
+    pub fn new(problem: &'r Problem<'a>, values: &'r [f64]) -> Self {
+        Self { problem, values, squares: problem.backend.dot(values, values) }
+    }
+
+    pub(super) fn factor(&self, row: usize) -> f64 {
+        self.problem.data().factors.as_ref().map_or(1.0, |factors| factors[row])
+    }
+
+    /// What is left beyond noise, and whether anything is even suspect. `leads` gets the best of
+    /// each test.
+    pub fn test(&self, scanner: &mut Scanner, leads: &mut Vec<Lead>) -> (Option<Leftover>, bool) {
+        let problem = self.problem;
+        if self.squares <= problem.data().noise_floor() || !self.squares.is_finite() {
+            return (None, false);
+        }
+        let likeness =
+            problem.orders().iter().map(|order| self.likeness(order)).fold(0.0, f64::max);
+        leads.extend(self.bumps(1));
+        if self.values.len() >= SPECTRUM_FROM && !problem.space.nonlinear.is_empty() {
+            self.waves(scanner, leads);
+        }
+        let strongest = leads.iter().max_by(|a, b| a.surprise.total_cmp(&b.surprise));
+        let smoothness = self.surprise(likeness * likeness * self.squares, 1, 0.5);
+        let surprise = strongest.map_or(smoothness, |lead| lead.surprise.max(smoothness));
+        let leftover = Leftover {
+            pattern: strongest.filter(|lead| lead.surprise > PLAIN).map(|lead| lead.pattern),
+            scatter: (1.0 - likeness).max(f64::EPSILON).sqrt().recip(),
+        };
+        ((surprise > PLAIN).then_some(leftover), surprise > SUSPECT)
+    }
+
+    /// Looks along the axis of each frequency, or with none, along the first input.
+    fn waves(&self, scanner: &mut Scanner, leads: &mut Vec<Lead>) {
+        let Problem { structure, samplings, model, .. } = self.problem;
+        for (at, sampling) in samplings.iter().enumerate() {
+            let on_axis = |other: &usize| std::sync::Arc::ptr_eq(&samplings[*other], sampling);
+            if (0..at).any(|earlier| on_axis(&earlier)) {
+                continue;
+            }
+            let shaped = (at..samplings.len())
+                .filter(on_axis)
+                .any(|other| !structure.is_plain(structure.frequencies[other].parameter))
+                && self.values.len() >= SHAPES_FROM;
+            let grid = Grid::new(sampling, (0.0, sampling.top));
+            leads.extend(self.repeats(scanner, &grid, grid.band, shaped).first());
+            leads.extend(shaped.then(|| self.burst(sampling)).flatten());
+        }
+        if samplings.is_empty() {
+            let sampling = self.problem.orders()[0].sampling(&**model, self.problem.data());
+            let grid = Grid::new(sampling, (0.0, sampling.top));
+            leads.extend(self.repeats(scanner, &grid, grid.band, false).first());
+        }
+    }
+
+    /// One less the share of the squares that differences between neighbours account for.
+    fn likeness(&self, order: &Order) -> f64 {
+        let at = |place: usize| self.values[order.row(place)];
+        let rows = self.values.len();
+        let steps: f64 = (1..rows).map(|place| (at(place) - at(place - 1)).powi(2)).sum();
+        1.0 - 0.5 * steps / self.squares * rows as f64 / (rows as f64 - 1.0)
+    }
+
+    pub(super) fn surprise(&self, gain: f64, directions: usize, trials: f64) -> f64 {
+        surprise(gain / self.squares, directions as f64, self.problem.spare_rows(), trials)
+    }
+}
+
+/// Minus the logarithm of the chance that, in any of `trials`, so many `directions` among those of
+/// normal noise in `rows` hold this `share` of it. It is the saddle-point tail of a beta variable.
+pub(super) fn surprise(share: f64, directions: f64, rows: f64, trials: f64) -> f64 {
+    let (share, expected) = (share.min(1.0 - 1e-12), directions / rows);
+    if share <= expected || share.is_nan() {
+        return f64::NEG_INFINITY;
+    }
+    let divergence = expected * (expected / share).ln()
+        + (1.0 - expected) * ((1.0 - expected) / (1.0 - share)).ln();
+    let tail = (directions / PI).sqrt() / (share * rows - directions + 2.0);
+    0.5 * rows * divergence - tail.min(1.0).ln() - trials.ln()
+}
+
+#[cfg(test)]
+mod tests {
+    /// With two directions the tail is `(1 - share)^(rows/2 - 1)` exactly.
+    #[test]
+    fn surprise_is_near_the_exact_tail() {
+        for (share, rows) in [(0.6, 20.0), (0.2, 100.0), (0.001, 50_000.0)] {
+            let exact = -(0.5 * rows - 1.0) * f64::ln(1.0 - share);
+            assert!((super::surprise(share, 2.0, rows, 1.0) - exact).abs() < 0.2, "{rows}");
+        }
+    }
+}

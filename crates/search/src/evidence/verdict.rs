@@ -1,0 +1,140 @@
+//! Weighs what a fit leaves against what its terms explain.
+
+use serde::{Deserialize, Serialize};
+
+use super::residual::{Lead, Leftover, PLAIN, Pattern, Residual, SUSPECT, surprise};
+use super::spectrum::Scanner;
+use crate::least_squares::TermSize;
+use crate::problem::Problem;
+
+/// A term that spans less than this share of the rows was placed by the search, and could be elsewhere.
+const LOCAL: f64 = 0.2;
+/// With this many rows to spare, any fit that explains no more than noise would is in doubt.
+const ENOUGH_ROWS: f64 = 30.0;
+/// Each parameter of a shape after its place or rate multiplies the tries by this, up to three times.
+const TRIALS_PER_PARAMETER: f64 = 3.0;
+/// A pattern must hold this many times what a term explains, since the term's shape will not match it.
+const STRONGER: f64 = 2.0;
+/// The standard deviations by which χ² may exceed what known errors allow.
+const OVERDISPERSED: f64 = 4.0;
+
+/// What the residuals say about a fit.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Verdict {
+    /// Whether the residuals could be noise.
+    pub is_quiet: bool,
+    /// Whether they are rounding error.
+    pub is_exact: bool,
+    /// Whether some shape explains no more than noise could.
+    pub is_faint: bool,
+    pub leftover: Option<Leftover>,
+    pub doubts: Vec<Doubt>,
+}
+
+/// A reason to think that a term, known by one of its parameters, is in the wrong place.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Doubt {
+    Faint(usize),
+    /// The residuals hold something of its own kind, and stronger.
+    Outweighed(usize, Pattern),
+}
+
+/// A part of the model whose shape was searched for.
+struct Part<'p> {
+    parameter: usize,
+    shape: &'p [usize],
+    size: TermSize,
+}
+
+impl Verdict {
+    /// `sizes` are those of the terms, at `values`.
+    pub fn new(
+        residual: &Residual,
+        values: &[f64],
+        sizes: &[TermSize],
+        scanner: &mut Scanner,
+    ) -> Self {
+        let (problem, data) = (residual.problem, residual.problem.data());
+        if residual.squares <= data.noise_floor() {
+            return Self { is_quiet: true, is_exact: true, ..Self::default() };
+        }
+        let (mut leads, spare) = (Vec::new(), problem.spare_rows());
+        let (leftover, is_suspect) = residual.test(scanner, &mut leads);
+        let allowed = data.unit.powi(2) * (spare + OVERDISPERSED * (2.0 * spare).sqrt());
+        let is_quiet = !(is_suspect || data.known_errors && residual.squares > allowed);
+        let mut verdict = Self { is_quiet, leftover, ..Self::default() };
+
+        let explained = (data.variation - residual.squares).max(0.0);
+        let whole = TermSize { squares: explained, rows: data.len() as f64 };
+        let terms = problem.structure.terms.iter().zip(sizes);
+        let terms =
+            terms.map(|(term, &size)| Part { parameter: term.size(), shape: &term.shape, size });
+        let rest = problem
+            .structure
+            .remainder
+            .iter()
+            .filter_map(|shape| Some(Part { parameter: *shape.first()?, shape, size: whole }));
+        for part in terms.chain(rest).filter(|part| !part.shape.is_empty()) {
+            let bands = part.bands(problem, values);
+            let is_local = part.size.rows < LOCAL * data.len() as f64;
+            let squares = part.size.squares.min(explained);
+            let directions = if bands.is_empty() { 1.0 } else { 2.0 };
+            let share = squares / (squares + residual.squares);
+            if surprise(share, directions, spare + directions, part.trials(problem, &bands))
+                < SUSPECT
+            {
+                verdict.is_faint = true;
+                if is_local || !bands.is_empty() || squares == explained && spare >= ENOUGH_ROWS {
+                    verdict.doubts.push(Doubt::Faint(part.parameter));
+                    continue;
+                }
+            }
+            let is_free =
+                part.shape.iter().all(|&at| problem.space.ranges[at].width().is_infinite());
+            let could_take = |lead: &&Lead| match lead.pattern {
+                Pattern::Bump { rows, .. } => {
+                    is_local
+                        && is_free
+                        && bands.is_empty()
+                        && (rows as f64) < LOCAL * data.len() as f64
+                }
+                Pattern::Wave { period } | Pattern::Burst { period, .. } => {
+                    (is_local || matches!(lead.pattern, Pattern::Wave { .. }))
+                        && bands.iter().any(|(low, high, span)| {
+                            (low.max(span.recip())..*high).contains(&period.recip())
+                        })
+                }
+            };
+            let stronger = |lead: &&Lead| lead.surprise > PLAIN && lead.gain > STRONGER * squares;
+            let rival = leads.iter().filter(stronger).find(could_take);
+            verdict
+                .doubts
+                .extend(rival.map(|lead| Doubt::Outweighed(part.parameter, lead.pattern)));
+        }
+        verdict
+    }
+
+    /// Whether the residuals give a search nothing more to look for.
+    pub fn is_clear(&self) -> bool {
+        self.is_quiet && !self.is_faint
+    }
+}
+
+impl Part<'_> {
+    /// The least and greatest rate of each of its frequencies, and the span of that axis.
+    fn bands(&self, problem: &Problem, values: &[f64]) -> Vec<(f64, f64, f64)> {
+        let band = |at: usize| {
+            let ((low, high), span) = (problem.band(at, values), problem.samplings[at].span);
+            (low, high.max(problem.structure.frequencies[at].rate(values).abs()), span)
+        };
+        problem.frequencies_among(self.shape).map(band).collect()
+    }
+
+    /// About how many unrelated shapes the search chose it from.
+    fn trials(&self, problem: &Problem, bands: &[(f64, f64, f64)]) -> f64 {
+        let cycles =
+            bands.iter().map(|(low, high, span)| TRIALS_PER_PARAMETER * (high - low) * span);
+        let places = cycles.reduce(f64::max).unwrap_or(problem.rows() as f64).max(1.0);
+        places * TRIALS_PER_PARAMETER.powi(self.shape.len().min(4) as i32 - 1)
+    }
+}

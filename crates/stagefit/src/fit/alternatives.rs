@@ -1,0 +1,58 @@
+//! The other fits that the data cannot tell from the one reported.
+
+use std::fmt::{self, Formatter};
+
+use serde::Serialize;
+use table::Dialect;
+
+use super::fitted::Fitted;
+use crate::text::{as_map, number, significant};
+
+/// Another fit that the data cannot tell from the one reported.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Alternative {
+    /// Each parameter's name and value.
+    #[serde(serialize_with = "as_map")]
+    pub parameters: Vec<(String, f64)>,
+    /// Whether it predicts the same as the fit.
+    pub equal: bool,
+    /// Its RMSE on the fitted rows.
+    pub rmse: Option<f64>,
+    /// Bounds that would choose it, such as `ka=0..0.8`.
+    pub bound: String,
+    /// The same, as the option that sets them.
+    #[serde(skip)]
+    option: String,
+}
+
+impl Alternative {
+    pub(super) fn all(Fitted { fit, .. }: &Fitted, dialect: Dialect) -> Vec<Self> {
+        let names = || fit.parameters.iter().map(|estimate| estimate.name.clone());
+        let end = |value: f64| if value.is_finite() { format!("{value:?}") } else { String::new() };
+        let convert = |other: &search::Alternative| {
+            let [low, high] = [other.bounds.0, other.bounds.1].map(end);
+            let [low, high] = [&low, &high].map(|end| end.strip_suffix(".0").unwrap_or(end));
+            let bound = format!("{}={low}..{high}", fit.parameters[other.parameter].name);
+            Self {
+                parameters: names().zip(other.values.iter().copied()).collect(),
+                equal: other.rmse.is_none(),
+                rmse: other.rmse.or(fit.train.get(search::Metric::Rmse).ok()),
+                option: dialect.option("param", &bound),
+                bound,
+            }
+        };
+        fit.alternatives.iter().map(convert).collect()
+    }
+
+    pub(super) fn write(&self, f: &mut Formatter<'_>, digits: usize) -> fmt::Result {
+        let value =
+            |(name, value): &(String, f64)| format!("{name} = {}", significant(*value, digits));
+        writeln!(f, "  {}", Vec::from_iter(self.parameters.iter().map(value)).join(", "))?;
+        let verdict = match self.rmse.filter(|_| !self.equal) {
+            Some(rmse) => format!("has an RMSE of {}, which the data cannot reject", number(rmse)),
+            None => "predicts the same".into(),
+        };
+        writeln!(f, "    {verdict}; {} would choose it.", self.option)
+    }
+}
