@@ -16,7 +16,7 @@ pub const VARIED: [Kind; 24] = [
     ("burst", burst),
     ("line_on_a_wave", line_on_a_wave),
     ("weak_lorentzians", weak_lorentzians),
-    ("late_step", late_step),
+    ("flare", flare),
     ("short_box", short_box),
     ("pulses", pulses),
     ("transit_on_a_wave", transit_on_a_wave),
@@ -114,19 +114,19 @@ fn weak_lorentzians(dice: &mut Dice) -> Planted {
     })
 }
 
-fn late_step(dice: &mut Dice) -> Planted {
+fn flare(dice: &mut Dice) -> Planted {
     let [m, k] = draw(dice, [(2000.0, 38_000.0), (0.02, 0.1)]);
-    let formula = "c + a*exp(-k*(x - m))/(1 + exp(-(x - m)))";
+    let formula = "c + a*exp(-k*abs(x - m))/(1 + exp(-(x - m)))";
     dice.plant(formula, even(0.0, 39_999.0, 40_000), 1.0, |x| {
-        if x < m - 40.0 { 2.0 } else { 2.0 + 6.0 * (-k * (x - m)).exp() / (1.0 + (m - x).exp()) }
+        2.0 + 6.0 * (-k * (x - m).abs()).exp() / (1.0 + (m - x).exp())
     })
 }
 
 fn short_box(dice: &mut Dice) -> Planted {
-    let [m, w] = draw(dice, [(200.0, 4800.0), (10.0, 30.0)]);
+    let [m, w] = draw(dice, [(200.0, 4800.0), (20.0, 40.0)]);
     let formula = "c + a*(tanh((x - m)/s) - tanh((x - n)/s))";
     dice.plant(formula, even(0.0, 4999.0, 5000), 1.0, |x| {
-        1.5 * (((x - m) / 2.0).tanh() - ((x - m - w) / 2.0).tanh())
+        1.5 * (((x - m) / 5.0).tanh() - ((x - m - w) / 5.0).tanh())
     })
 }
 

@@ -13,8 +13,8 @@ use crate::stop::Stop;
 /// With at least so many rows to spare, so many searches must agree on a fit whose residuals are
 /// noise. Tests on few rows would miss much.
 const CLEAR: [(f64, usize); 3] = [(30.0, 2), (8.0, 4), (0.0, 6)];
-/// A sample whose residuals are noise has told all that it can after this many searches.
-const SEARCHES_OF_A_SAMPLE: usize = 8;
+/// A sample that leaves a term only noise to fit has told all that it can after this many searches.
+const SEARCHES_OF_A_SAMPLE: usize = 2;
 
 /// How the stage's searches stand, if it waits for them to agree.
 pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) -> Option<Agreement> {
@@ -55,7 +55,10 @@ pub(super) fn stop(
     available: usize,
 ) -> Option<Stop> {
     let Agreement { agreed, searches, needed } = agreement;
-    let is_quiet = || findings(problem, stage, &state.starts).is_some_and(|f| f.verdict.is_quiet);
+    let is_blind = || {
+        findings(problem, stage, &state.starts)
+            .is_some_and(|f| f.verdict.is_quiet && f.verdict.is_faint)
+    };
     let spent = stage.give_up.is_some_and(|limit| state.evaluations - state.earlier >= limit);
     let barren = agreed == 0 && searches >= needed && state.history.is_empty();
     if agreed >= needed {
@@ -63,7 +66,7 @@ pub(super) fn stop(
     } else if stage.sampled
         && stage.weighs_evidence
         && searches >= SEARCHES_OF_A_SAMPLE
-        && is_quiet()
+        && is_blind()
     {
         Some(Stop::Quiet)
     } else {

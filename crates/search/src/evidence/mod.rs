@@ -8,11 +8,13 @@ mod bumps;
 mod bursts;
 mod harmonics;
 mod residual;
+mod sidebands;
 mod spectrum;
 mod verdict;
 
 pub(crate) use harmonics::Fold;
 pub(crate) use residual::{Lead, Residual};
 pub use residual::{Leftover, Pattern};
+pub(crate) use sidebands::Sidebands;
 pub(crate) use spectrum::{Grid, Peak, Scanner};
 pub(crate) use verdict::{Doubt, Verdict};

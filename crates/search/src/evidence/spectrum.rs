@@ -60,6 +60,11 @@ pub(crate) struct Grid<'s> {
 }
 
 impl<'s> Grid<'s> {
+    /// The grid for the band of the frequency `at`.
+    pub fn usual(problem: &'s Problem, at: usize, values: &[f64]) -> Self {
+        Self::new(&problem.samplings[at], problem.band(at, values))
+    }
+
     pub fn new(sampling: &'s Sampling, band: (f64, f64)) -> Self {
         let spacing = sampling.spacing(band.1);
         let is_long = sampling.span / spacing + 1.0 > PADDED_UP_TO;

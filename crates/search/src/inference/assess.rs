@@ -78,6 +78,12 @@ pub(crate) fn assess(
     let loss = account.stages.last().and_then(|stage| stage.goal.loss()).unwrap_or(Loss::Squared);
     // Another goal may give up some squared error on purpose.
     let is_least_squares = account.stages.last().is_some_and(|stage| stage.goal.is_squared_error());
+    // Finite differences of a noisy model promise gains that are not there.
+    let blocked = account.stages.last().map(|stage| stage.stop).filter(|stop| {
+        matches!(stop, Stop::Stalled | Stop::NotFinite)
+            && problem.model.has_derivatives()
+            && shortfall(&account).is_none()
+    });
     let assessed = Evaluator::apart(problem, &mut meter, |evaluator| {
         let result = evaluator.runner.instance.predict(values, &mut predicted);
         evaluator.absorb(result, &mut predicted);
@@ -91,7 +97,7 @@ pub(crate) fn assess(
         );
         evaluator.problem.weigh(&mut residual);
         let statistics =
-            uncertainty::estimate(evaluator, &residual, loss, &mut estimates, &mut doubts);
+            uncertainty::estimate(evaluator, &residual, loss, blocked, &mut estimates, &mut doubts);
         let leftover = match &findings {
             Some(findings) => findings.verdict.leftover,
             None if is_least_squares && account.interruption().is_none() => {

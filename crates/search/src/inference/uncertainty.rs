@@ -10,15 +10,23 @@ use crate::least_squares::{Factor, Solver, UNSEEN, orthogonal_factor};
 use crate::model::Scale;
 use crate::noise::Loss;
 use crate::problem::Problem;
+use crate::stop::Stop;
 
 /// With this many parameters and fewer rows, it would take seconds to find that none is determined.
 const MANY: usize = 200;
 
-/// Fills in the estimates' standard errors.
+/// A term that holds less χ² than this outside its two largest rows rests on those alone.
+const BEYOND_TWO_ROWS: f64 = 25.0;
+/// A descent that was stopped while it promised more χ² than this is short of the minimum.
+const PROMISING: f64 = 6.0;
+
+/// Fills in the estimates' standard errors. `blocked` is what stopped the last descent, if it was
+/// no minimum and the searches agreed there all the same.
 pub(super) fn estimate(
     evaluator: &mut Evaluator,
     residual: &[f64],
     loss: Loss,
+    blocked: Option<Stop>,
     estimates: &mut [Estimate],
     warnings: &mut Vec<Warning>,
 ) -> Result<Option<Statistics>, Halt> {
@@ -66,6 +74,15 @@ pub(super) fn estimate(
         && scatter / variance > 1.0 + (50.0 / degrees_of_freedom as f64).sqrt().max(1.0)
     {
         warnings.push(Warning::Overdispersed((scatter / variance).sqrt()));
+    }
+    if let Some(stop) = blocked {
+        let pull =
+            |at: usize, _| backend.dot(columns[at], residual) / norms[at].max(f64::MIN_POSITIVE);
+        let promised = directions.tr_mul(&DMatrix::from_fn(free.len(), 1, pull)).norm_squared();
+        let is_free = |&index: &usize| !problem.space.ranges[index].at_wall(values[index]);
+        if promised > PROMISING * scatter + data.noise_floor() && free.iter().all(is_free) {
+            warnings.push(Warning::Unconverged(stop));
+        }
     }
     let classical = &directions * directions.transpose() * variance;
     let orthonormal = || {
@@ -120,7 +137,7 @@ pub(super) fn estimate(
     if !names.is_empty() {
         warnings.push(Warning::Undetermined(names));
     }
-    warnings.extend(odd_terms(problem, estimates, &free, &columns, scales));
+    warnings.extend(odd_terms(problem, estimates, &free, &columns, scales, scatter));
 
     let place = Vec::from_iter((0..values.len()).map(|index| {
         free.binary_search(&index).ok().filter(|_| estimates[index].stderr.is_some())
@@ -195,6 +212,7 @@ fn odd_terms(
     free: &[usize],
     columns: &[&[f64]],
     scales: &[f64],
+    variance: f64,
 ) -> Vec<Warning> {
     let (data, mut cancelling, mut warnings) = (problem.data(), Vec::new(), Vec::new());
     for term in problem.structure.terms.iter().filter(|term| !term.shape.is_empty()) {
@@ -207,7 +225,17 @@ fn odd_terms(
         }
         let concentration: f64 =
             columns[at].iter().map(|value| (value * value / square).powi(2)).sum();
-        if concentration > 0.6 && data.len() >= 20 && data.weights.is_none() {
+        // Beside a pole one row holds nearly all of a term, and the others still hold plenty.
+        let beyond_two_rows = || {
+            let mut squares = Vec::from_iter(columns[at].iter().map(|value| value * value));
+            let rest: f64 = squares.select_nth_unstable_by(1, |a, b| b.total_cmp(a)).2.iter().sum();
+            (estimate.value * scales[at]).powi(2) * rest
+        };
+        if concentration > 0.6
+            && data.len() >= 20
+            && data.weights.is_none()
+            && beyond_two_rows() <= BEYOND_TWO_ROWS * variance + data.noise_floor()
+        {
             warnings.push(Warning::Narrow(estimate.name.clone()));
         }
     }

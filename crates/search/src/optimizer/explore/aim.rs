@@ -7,7 +7,6 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::draws::Redraw;
 use super::{Point, Task};
 use crate::evaluation::Halt;
 use crate::evidence::{Fold, Grid, Lead, Pattern, Residual};
@@ -29,8 +28,6 @@ const HARMONICS: [f64; 3] = [1.0, 2.0, 3.0];
 const TURNS: [f64; 6] = [0.0, 0.0, 0.0, 0.25, 0.5, 0.75];
 /// In half of the draws each parameter is kept with this chance, as part of the shape may be right.
 const KEPT: f64 = 0.4;
-/// Rows × draws for a term of several frequencies, and the fewest and most draws.
-const BOLD_DRAWS: (usize, [usize; 2]) = (1_000_000, [24, 400]);
 /// A term that explains less than this share of what is left hides nothing in it.
 const SLIGHT: f64 = 0.05;
 
@@ -68,10 +65,14 @@ impl Task<'_, '_, '_> {
 
         points.sort_by(|a, b| a.squares.total_cmp(&b.squares));
         points.truncate(DESCENTS);
-        if problem.frequencies_among(group).count() > 1 {
-            let draws = (BOLD_DRAWS.0 / problem.rows()).clamp(BOLD_DRAWS.1[0], BOLD_DRAWS.1[1]);
-            let redraw = Redraw { bold: true, deep, ..Redraw::new(group, &all, draws, DESCENTS) };
-            points.extend(self.draws(&best.values, &redraw)?);
+        if let Some(at) = at.filter(|_| problem.frequencies_among(group).count() > 1) {
+            let sampling = &*problem.samplings[at];
+            let grid = if deep {
+                Grid::deep(sampling, problem.band_to(at, &best.values, sampling.deepest()))
+            } else {
+                Grid::usual(problem, at, &best.values)
+            };
+            points.extend(self.demodulate(best, group, at, &grid, DESCENTS)?);
         }
         Ok(points.into_iter().map(|point| point.values).collect())
     }

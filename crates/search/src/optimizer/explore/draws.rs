@@ -10,7 +10,6 @@ use super::{Point, Task};
 use crate::evaluation::Halt;
 use crate::evidence::{Grid, Peak};
 use crate::optimizer::guess::{self, decades};
-use crate::problem::Problem;
 
 /// Grid cells that one redraw may spend on scans that match an envelope, and that match a chirp.
 /// The residual's plain peaks nearly always serve for the first, and never for the second.
@@ -38,9 +37,6 @@ const KNOWN_STEPS: f64 = 1.5;
 /// A telling row is the worst of up to this many, and of at most a quarter of the rows.
 const CONTENDERS: usize = 128;
 
-/// A bold draw keeps each rate with this chance, and deepens a modulation by up to these decades.
-const BOLD: (f64, f64) = (0.5, 1.2);
-
 /// What to redraw, and how hard to try.
 pub(super) struct Redraw<'a> {
     pub which: &'a [usize],
@@ -51,33 +47,11 @@ pub(super) struct Redraw<'a> {
     pub keep: usize,
     /// The sum of squares to beat. It is infinite if the terms have no fitted shape yet.
     pub rival: f64,
-    /// Whether to try modulations that are deeper than guesses go, at the rates already found.
-    pub bold: bool,
-    /// Whether to scan as far as the sampling allows.
-    pub deep: bool,
 }
 
 impl<'a> Redraw<'a> {
     pub fn new(which: &'a [usize], enabled: &'a [bool], draws: usize, keep: usize) -> Self {
-        Self {
-            which,
-            enabled,
-            draws,
-            swept: None,
-            keep,
-            rival: f64::INFINITY,
-            bold: false,
-            deep: false,
-        }
-    }
-
-    fn grid<'p>(&self, problem: &'p Problem, at: usize, values: &[f64]) -> Grid<'p> {
-        let sampling = &*problem.samplings[at];
-        if self.deep {
-            Grid::deep(sampling, problem.band_to(at, values, sampling.deepest()))
-        } else {
-            Grid::new(sampling, problem.band(at, values))
-        }
+        Self { which, enabled, draws, swept: None, keep, rival: f64::INFINITY }
     }
 
     fn replacing(&self) -> bool {
@@ -121,7 +95,7 @@ impl Task<'_, '_, '_> {
                 .filter(|f| problem.structure.terms[modulated[0].1].shape.contains(&f.parameter))
                 .count()
                 > 1;
-            (SCAN_CELLS[usize::from(chirps)] / redraw.grid(problem, at, values).len).max(2)
+            (SCAN_CELLS[usize::from(chirps)] / Grid::usual(problem, at, values).len).max(2)
         });
         let stride = redraw.draws.div_ceil(scans.max(1));
         let mut spectra = Vec::new();
@@ -132,7 +106,7 @@ impl Task<'_, '_, '_> {
                     at,
                     self.scanner.plain(
                         problem,
-                        &redraw.grid(problem, at, values),
+                        &Grid::usual(problem, at, values),
                         &residual,
                         PEAKS[1],
                     ),
@@ -154,9 +128,6 @@ impl Task<'_, '_, '_> {
                 if self.stream.random_bool(NEAR_PEAK) {
                     self.tune_near_peak(*at, spectrum, &mut trial);
                 }
-            }
-            if redraw.bold {
-                self.embolden(values, redraw.which, &mut trial);
             }
             if let Some(&(at, term)) = modulated
                 .choose(self.stream)
@@ -192,7 +163,7 @@ impl Task<'_, '_, '_> {
         let sampling = &problem.samplings[frequency];
         let (present, cell) =
             (problem.structure.frequencies[frequency].rate(trial).abs(), sampling.span.recip());
-        let grid = redraw.grid(problem, frequency, trial);
+        let grid = Grid::usual(problem, frequency, trial);
         let very_few = problem.rows() < VERY_FEW_ROWS;
         let doubtful = grid.coarse || problem.rows() < FEW_ROWS;
         let mut found = self.scanner.plain(
@@ -218,7 +189,7 @@ impl Task<'_, '_, '_> {
         Ok(())
     }
 
-    fn rank(
+    pub(super) fn rank(
         &mut self,
         trial: &mut [f64],
         redraw: &Redraw,
@@ -274,7 +245,7 @@ impl Task<'_, '_, '_> {
     }
 
     /// The term of a frequency that belongs to a single sinusoid with more to its shape.
-    fn modulated_term(&self, frequency: usize, redraw: &Redraw) -> Option<usize> {
+    pub(super) fn modulated_term(&self, frequency: usize, redraw: &Redraw) -> Option<usize> {
         let structure = &self.evaluator.problem.structure;
         let index = structure.frequencies[frequency].parameter;
         let mut terms = structure
@@ -304,7 +275,7 @@ impl Task<'_, '_, '_> {
         let peak = carrier.and_then(|carrier| {
             self.scanner.modulated(
                 problem,
-                &redraw.grid(problem, frequency, trial),
+                &Grid::usual(problem, frequency, trial),
                 residual,
                 carrier,
             )
@@ -334,21 +305,6 @@ impl Task<'_, '_, '_> {
             relatives[self.stream.random_range(0..relatives.len())] + jitter,
             trial,
         );
-    }
-
-    /// A fit on a sideband has the modulation's rate right, and too shallow a depth.
-    fn embolden(&mut self, values: &[f64], which: &[usize], trial: &mut [f64]) {
-        let problem = self.evaluator.problem;
-        for &index in which {
-            let range = &problem.space.ranges[index];
-            if range.phase.is_some() {
-                trial[index] = range.confine(trial[index] * decades(self.stream, 0.0, BOLD.1));
-            } else if problem.frequencies_among(&[index]).next().is_some()
-                && self.stream.random_bool(BOLD.0)
-            {
-                trial[index] = values[index];
-            }
-        }
     }
 
     /// Sets `which` in `trial` to the leader's values, each scaled a little.

@@ -9,10 +9,12 @@
 //! 2. Moves then redraw one term or one parameter, or `kick` a term that has many parameters, until
 //!    a whole cycle of moves finds nothing better.
 //! 3. `follow` then tests the residuals, and searches where they point: it can `aim` a term at a
-//!    lead, `retune` a frequency, or `relax` the model. Any gain starts the moves again.
+//!    lead, `retune` a frequency, `demodulate` a wave or `relax` the model. Any gain starts the
+//!    moves again.
 
 mod aim;
 mod build;
+mod demodulate;
 mod draws;
 mod follow;
 mod kick;
