@@ -310,6 +310,7 @@ impl<'a, D> Search<'a, D> {
             monitor,
             seed: self.seed,
             parallel: self.threads != Some(1),
+            checked: None,
         };
         let beginning = self.beginning;
         match self.threads {

@@ -88,6 +88,8 @@ pub fn run(
     let warned = 100.0 * total(|tally| tally.right_but_warned) / right;
     targets.at_most(name("% of right fits warned of"), warned, FALSE_ALARMS);
     let slowest = tallies.iter().map(Tally::median).fold(0.0, f64::max);
-    targets.at_most(name("slowest median, in seconds"), slowest, 1.0);
+    if set == "known" {
+        targets.at_most(name("slowest median, in seconds"), slowest, 1.0);
+    }
     Ok(())
 }

@@ -41,6 +41,7 @@ pub fn run(set: &str, arguments: &Arguments, targets: &mut Targets) -> Result<()
             && !problem.name.starts_with("DMN")
             && !problem.formula.contains("erfc")
     });
+    let folder = &folder.join(if set == "outside" { "data/outside" } else { "" });
     let (mut table, mut missed, mut silent) = (Table::new(Tally::HEADINGS), 0, 0);
     for problem in &problems {
         let (name, mut tally) = (&problem.name, Tally::default());

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use super::{Dice, Kind, Planted, bell, even};
 
 /// Each changes the shape, the rows or the way in which the formula is written.
-pub const VARIED: [Kind; 24] = [
+pub const VARIED: [Kind; 25] = [
     ("survey_of_three", survey_of_three),
     ("survey_harmonics", survey_harmonics),
     ("survey_eclipse", survey_eclipse),
@@ -22,6 +22,7 @@ pub const VARIED: [Kind; 24] = [
     ("transit_on_a_wave", transit_on_a_wave),
     ("deep_modulation", deep_modulation),
     ("swelling", swelling),
+    ("nested_waves", nested_waves),
     ("fast_chirp", fast_chirp),
     ("three_poles", three_poles),
     ("partial_fractions", partial_fractions),
@@ -157,6 +158,17 @@ fn swelling(dice: &mut Dice) -> Planted {
     let [f, g, q] = draw(dice, [(9.0, 20.0), (0.01, 0.2), TURN]);
     dice.plant("a*(1 + m*sin(2*pi*g*x + q))*sin(2*pi*f*x + p)", x, 0.2, |x| {
         (1.0 + 0.6 * (TAU * g * x + q).sin()) * (TAU * f * x).sin()
+    })
+}
+
+fn nested_waves(dice: &mut Dice) -> Planted {
+    let waves =
+        [13.1, 29.7, 47.3, 71.9, 113.0].map(|period| (period, draw(dice, [(1.5, 5.0), TURN])));
+    let formula = "c + a*sin(waves(x, 13.1, 29.7, 47.3, 71.9, 113) + p)";
+    dice.plant(formula, even(0.0, 400.0, 1200), 0.1, |x| {
+        let angles =
+            waves.iter().map(|(period, [depth, phase])| depth * (TAU * x / period + phase).sin());
+        angles.sum::<f64>().sin()
     })
 }
 

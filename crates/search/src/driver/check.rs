@@ -37,7 +37,8 @@ impl Driver<'_> {
     pub(super) fn cross_check(&self, mut state: Checkpoint) -> Result<Found, Error> {
         let goal = &self.plan.stages[state.scored_in].goal;
         let plan = &automatic(self.problem, Some(goal), &Limits::default());
-        let (checker, evaluations) = (Driver { plan, ..*self }, state.evaluations);
+        let (checker, evaluations) =
+            (Driver { plan, checked: Some(self.plan), ..*self }, state.evaluations);
         let fresh = || Checkpoint { evaluations, earlier: evaluations, ..Checkpoint::default() };
         let mut inner = state.check.take().map_or_else(fresh, |inner| *inner);
         let resumable = checker.advance(&mut inner)?;

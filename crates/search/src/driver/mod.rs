@@ -54,6 +54,8 @@ pub(crate) struct Driver<'a> {
     pub monitor: &'a Monitor<'a>,
     pub seed: u64,
     pub parallel: bool,
+    /// The plan that this one checks, as whose last stage its progress is shown.
+    pub checked: Option<&'a Plan>,
 }
 
 /// Where a plan begins.
@@ -89,7 +91,8 @@ impl Driver<'_> {
         let checkpoint = self.advance(&mut state)?;
         let is_open = checkpoint.is_none() && !state.reached_target && !state.entrants.is_empty();
         let has_basins = self.problem.data.is_some() && !self.problem.space.nonlinear.is_empty();
-        if self.plan.is_checked && is_open && has_basins {
+        let has_time = self.limits.time.is_none_or(|limit| self.monitor.began.elapsed() < limit);
+        if self.plan.is_checked && is_open && has_basins && has_time {
             return self.cross_check(state);
         }
         self.conclude(state, checkpoint)
@@ -274,8 +277,8 @@ impl Driver<'_> {
         let available = if is_open { stage.starts } else { stage.starts.min(entrants) };
         loop {
             self.monitor.round(|| Progress {
-                stage: state.stage,
-                stages: self.plan.stages.len(),
+                stage: self.checked.map_or(state.stage, |plan| plan.stages.len() - 1),
+                stages: self.checked.unwrap_or(self.plan).stages.len(),
                 objective: stage.goal.to_string(),
                 best: state.history.last().map(|&(_, best)| best),
                 evaluations: state.evaluations,

@@ -6,6 +6,7 @@
 use super::checkpoint::Checkpoint;
 use super::standings::{agreeing, findings};
 use super::summary::Agreement;
+use crate::optimizer::Findings;
 use crate::plan::Stage;
 use crate::problem::Problem;
 use crate::stop::Stop;
@@ -38,12 +39,14 @@ pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) ->
 }
 
 /// Terms that overlap can trade places in ways that leave little trace, so each asks for one more.
+/// So does a shape with more to it than a place and a width.
 fn for_clear_residuals(problem: &Problem) -> usize {
     let base =
         CLEAR.iter().find(|(rows, _)| problem.spare_rows() >= *rows).map_or(usize::MAX, |c| c.1);
-    let shaped =
-        problem.space.nonlinear.iter().filter(|&&index| !problem.structure.is_plain(index));
-    base + shaped.count().saturating_sub(1) / 2
+    let is_plain =
+        |group: &Vec<usize>| matches!(group[..], [index] if problem.structure.is_plain(index));
+    let shaped = problem.groups().into_iter().filter(|group| !is_plain(group));
+    base + shaped.map(|group| if group.len() > 2 { 2 } else { 1 }).sum::<usize>().saturating_sub(1)
 }
 
 /// Why the stage ends now, if it does. `available` is how many searches it may make.
@@ -55,19 +58,18 @@ pub(super) fn stop(
     available: usize,
 ) -> Option<Stop> {
     let Agreement { agreed, searches, needed } = agreement;
-    let is_blind = || {
-        findings(problem, stage, &state.starts)
-            .is_some_and(|f| f.verdict.is_quiet && f.verdict.is_faint)
+    // Searches of a sample may never agree on what it hardly shows.
+    let has_told_all = || {
+        findings(problem, stage, &state.starts).is_some_and(|Findings { verdict, .. }| {
+            verdict.is_quiet
+                && searches >= if verdict.is_faint { SEARCHES_OF_A_SAMPLE } else { needed }
+        })
     };
     let spent = stage.give_up.is_some_and(|limit| state.evaluations - state.earlier >= limit);
     let barren = agreed == 0 && searches >= needed && state.history.is_empty();
     if agreed >= needed {
         Some(Stop::Agreed)
-    } else if stage.sampled
-        && stage.weighs_evidence
-        && searches >= SEARCHES_OF_A_SAMPLE
-        && is_blind()
-    {
+    } else if stage.sampled && stage.weighs_evidence && has_told_all() {
         Some(Stop::Quiet)
     } else {
         ((spent && searches > 0) || barren || searches == available).then_some(Stop::Disagreed)

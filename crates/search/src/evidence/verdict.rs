@@ -15,6 +15,8 @@ const ENOUGH_ROWS: f64 = 30.0;
 const TRIALS_PER_PARAMETER: f64 = 3.0;
 /// A pattern must hold this many times what a term explains, since the term's shape will not match it.
 const STRONGER: f64 = 2.0;
+/// A sine of waves is in doubt if the residuals' pattern holds this share of what it explains.
+const MUCH_LEFT: f64 = 0.25;
 /// The standard deviations by which χ² may exceed what known errors allow.
 const OVERDISPERSED: f64 = 4.0;
 
@@ -37,6 +39,8 @@ pub(crate) enum Doubt {
     Faint(usize),
     /// The residuals hold something of its own kind, and stronger.
     Outweighed(usize, Pattern),
+    /// It is a sine of other waves, which has too many minima to search, and it leaves much.
+    Rugged(usize),
 }
 
 /// A part of the model whose shape was searched for.
@@ -44,6 +48,7 @@ struct Part<'p> {
     parameter: usize,
     shape: &'p [usize],
     size: TermSize,
+    coefficients: usize,
 }
 
 impl Verdict {
@@ -65,20 +70,15 @@ impl Verdict {
         let mut verdict = Self { is_quiet, leftover, ..Self::default() };
 
         let explained = (data.variation - residual.squares).max(0.0);
-        let whole = TermSize { squares: explained, rows: data.len() as f64 };
-        let terms = problem.structure.terms.iter().zip(sizes);
-        let terms =
-            terms.map(|(term, &size)| Part { parameter: term.size(), shape: &term.shape, size });
-        let rest = problem
-            .structure
-            .remainder
-            .iter()
-            .filter_map(|shape| Some(Part { parameter: *shape.first()?, shape, size: whole }));
-        for part in terms.chain(rest).filter(|part| !part.shape.is_empty()) {
+        let patterned = leftover.map_or(0.0, |leftover| {
+            let smooth = residual.squares * (1.0 - leftover.scatter.powi(-2));
+            leads.iter().map(|lead| lead.gain).fold(smooth, f64::max)
+        });
+        for part in Part::all(problem, sizes, explained) {
             let bands = part.bands(problem, values);
             let is_local = part.size.rows < LOCAL * data.len() as f64;
             let squares = part.size.squares.min(explained);
-            let directions = if bands.is_empty() { 1.0 } else { 2.0 };
+            let directions = part.coefficients as f64;
             let share = squares / (squares + residual.squares);
             if surprise(share, directions, spare + directions, part.trials(problem, &bands))
                 < SUSPECT
@@ -107,9 +107,11 @@ impl Verdict {
             };
             let stronger = |lead: &&Lead| lead.surprise > PLAIN && lead.gain > STRONGER * squares;
             let rival = leads.iter().filter(stronger).find(could_take);
+            let outweighed = rival.map(|lead| Doubt::Outweighed(part.parameter, lead.pattern));
+            let is_rugged = part.is_modulated(problem) && patterned > MUCH_LEFT * squares;
             verdict
                 .doubts
-                .extend(rival.map(|lead| Doubt::Outweighed(part.parameter, lead.pattern)));
+                .extend(outweighed.or(is_rugged.then_some(Doubt::Rugged(part.parameter))));
         }
         verdict
     }
@@ -120,7 +122,39 @@ impl Verdict {
     }
 }
 
-impl Part<'_> {
+impl<'p> Part<'p> {
+    /// Terms of one shape, such as a sine and a cosine, are one part. The remainder has no size of its
+    /// own, and is credited with all that is `explained`.
+    fn all(problem: &'p Problem, sizes: &[TermSize], explained: f64) -> Vec<Self> {
+        let mut parts: Vec<Self> = Vec::new();
+        for (term, &size) in problem.structure.terms.iter().zip(sizes) {
+            let (shape, coefficients) = (&term.shape[..], term.coefficients().count());
+            match parts.iter_mut().find(|part| part.shape == shape) {
+                Some(Part { size: total, coefficients: count, .. }) => {
+                    *total = TermSize {
+                        squares: total.squares + size.squares,
+                        rows: total.rows.max(size.rows),
+                    };
+                    *count += coefficients;
+                }
+                None => parts.push(Self { parameter: term.size(), shape, size, coefficients }),
+            }
+        }
+        let size = TermSize { squares: explained, rows: problem.rows() as f64 };
+        let rest = problem.structure.remainder.iter();
+        parts.extend(rest.filter_map(|shape| {
+            Some(Self { parameter: *shape.first()?, shape, size, coefficients: 1 })
+        }));
+        parts.retain(|part| !part.shape.is_empty());
+        parts
+    }
+
+    fn is_modulated(&self, problem: &Problem) -> bool {
+        let structure = &problem.structure;
+        problem.space.ranges[self.parameter].phase.is_some()
+            && structure.inner_sinusoids.iter().any(|(amplitude, _)| self.shape.contains(amplitude))
+    }
+
     /// The least and greatest rate of each of its frequencies, and the span of that axis.
     fn bands(&self, problem: &Problem, values: &[f64]) -> Vec<(f64, f64, f64)> {
         let band = |at: usize| {

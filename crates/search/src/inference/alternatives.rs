@@ -1,5 +1,7 @@
 //! Lists the other fits that the data cannot tell from the best one.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 
 use super::canonical::canonicalize;
@@ -8,7 +10,7 @@ use crate::evaluation::{Evaluator, Halt};
 use crate::least_squares::{Effort, Solver};
 use crate::model::Scale;
 use crate::optimizer::RIVAL;
-use crate::problem::Problem;
+use crate::problem::{Problem, Range};
 
 const MOST_LISTED: usize = 5;
 /// A fit whose shapes are all within this many standard errors of another's is no news.
@@ -22,10 +24,8 @@ pub struct Alternative {
     pub values: Vec<f64>,
     /// Its RMSE on the fitted rows, or `None` if it predicts the same as the fit.
     pub rmse: Option<f64>,
-    /// The parameter that sets it apart most.
-    pub parameter: usize,
-    /// Bounds on that parameter which would choose it. One of them may be infinite.
-    pub bounds: (f64, f64),
+    /// Bounds that would choose it, each with its parameter's index. An end may be infinite.
+    pub bounds: Vec<(usize, RangeInclusive<f64>)>,
 }
 
 /// A fit that may be worth listing, with its RMSE unless it predicts the same.
@@ -67,30 +67,40 @@ pub(super) fn list(
         });
         apart.filter(|(errors, _)| *errors > APART).max_by(|a, b| a.0.total_cmp(&b.0))
     };
-    let mut listed: Vec<Alternative> = Vec::new();
+    let mut fits = vec![(best.clone(), None)];
     for (values, rmse) in others {
-        let is_new = listed.iter().all(|other| furthest(&values, &other.values).is_some());
-        if let Some((_, parameter)) = furthest(&values, &best).filter(|_| is_new) {
-            listed.push(Alternative { values, rmse, parameter, bounds: (0.0, 0.0) });
+        if fits.len() <= MOST_LISTED && fits.iter().all(|(fit, _)| furthest(&values, fit).is_some())
+        {
+            fits.push((values, rmse));
         }
     }
-    listed.truncate(MOST_LISTED);
-    for at in 0..listed.len() {
-        let index = listed[at].parameter;
-        let (own, range) = (listed[at].values[index], &problem.space.ranges[index]);
-        let error = APART * estimates[index].stderr.unwrap_or(0.0);
-        let rivals = listed.iter().map(|other| other.values[index]).chain([best[index]]);
-        let rivals = Vec::from_iter(rivals.filter(|other| (other - own).abs() > error));
+    let alternative = |(values, rmse): &Other| {
+        let mut bounds: Vec<(usize, RangeInclusive<f64>)> = Vec::new();
+        for (other, _) in &fits {
+            let is_allowed = bounds.iter().all(|(index, range)| range.contains(&other[*index]));
+            let Some((_, index)) = furthest(values, other).filter(|_| is_allowed) else { continue };
+            let error = APART * estimates[index].stderr.unwrap_or(0.0);
+            let rivals = fits.iter().map(|(fit, _)| fit[index]);
+            let rivals =
+                Vec::from_iter(rivals.filter(|rival| (rival - values[index]).abs() > error));
+            bounds.push((index, fence(values[index], &rivals, &problem.space.ranges[index])));
+        }
+        Alternative { values: values.clone(), rmse: *rmse, bounds }
+    };
+    fits.iter().skip(1).map(alternative).collect()
+}
+
+/// Bounds within `range` that hold `own` and none of the `rivals`.
+fn fence(own: f64, rivals: &[f64], range: &Range) -> RangeInclusive<f64> {
+    let bound = |side: f64, end: f64| {
+        let beyond = rivals.iter().copied().filter(|rival| (rival - own) * side > 0.0);
+        let nearest = beyond.min_by(|a, b| (a - own).abs().total_cmp(&(b - own).abs()));
         // The far side of zero often mirrors the near one, so the bounds stop there.
-        let bound = |side: f64, end: f64| {
-            let beyond = rivals.iter().copied().filter(|other| (other - own) * side > 0.0);
-            let nearest = beyond.min_by(|a, b| (a - own).abs().total_cmp(&(b - own).abs()));
-            let bound = nearest.map_or(end, |other| between(own, other));
-            if bound * own < 0.0 { 0.0 } else { bound }
-        };
-        listed[at].bounds = (bound(-1.0, range.lo), bound(1.0, range.hi));
-    }
-    listed
+        let bound =
+            nearest.map_or(end, |rival| if rival * own < 0.0 { 0.0 } else { between(own, rival) });
+        if bound * own < 0.0 { 0.0 } else { bound }
+    };
+    bound(-1.0, range.lo)..=bound(1.0, range.hi)
 }
 
 /// A number with few digits, in the middle half of the way from `a` to `b`.

@@ -149,6 +149,7 @@ pub(crate) fn assess(
         warnings.extend(match *doubt {
             Doubt::Faint(index) if doubts.contains(&Warning::Narrow(name(index))) => None,
             Doubt::Faint(index) => Some(Warning::Faint(name(index))),
+            Doubt::Rugged(index) => Some(Warning::Rugged(name(index))),
             Doubt::Outweighed(index, pattern) => {
                 Some(Warning::Outweighed { name: name(index), pattern })
             }

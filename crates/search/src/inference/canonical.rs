@@ -49,6 +49,7 @@ pub(super) fn canonicalize(
         let mut forms = Forms { refit, values, tolerance };
         forms.fold_aliases()?;
         groups.iter().try_for_each(|group| forms.make_positive(group))?;
+        groups.iter().try_for_each(|group| forms.turn_inner_waves(group))?;
         forms.order_terms(&groups)?;
         groups.iter().try_for_each(|group| forms.first_cycle(group))?;
         if problem.model.has_derivatives() { forms.choose() } else { Ok(Vec::new()) }
@@ -80,6 +81,19 @@ impl Forms<'_, '_, '_, '_> {
         }
         space.confine(trial);
         Ok(problem.data().rmse(self.refit.solve(trial)?) <= self.tolerance)
+    }
+
+    /// Negating all the waves inside a sine may change nothing. The first then gets a phase of less
+    /// than half a turn.
+    fn turn_inner_waves(&mut self, group: &[usize]) -> Result<(), Halt> {
+        let ranges = &self.refit.evaluator.problem.space.ranges;
+        let phases = Vec::from_iter(group.iter().filter_map(|&index| ranges[index].phase));
+        let half = |phase: usize| 0.5 * ranges[phase].width();
+        if phases.first().is_some_and(|&at| self.values[at].rem_euclid(2.0 * half(at)) >= half(at))
+        {
+            self.attempt(|trial| phases.iter().for_each(|&at| trial[at] += half(at)), |_| true)?;
+        }
+        Ok(())
     }
 
     /// Moves a time of origin, such as `t0` in `sin(2π(x − t0)/P)`, by whole cycles: to the first

@@ -41,6 +41,9 @@ pub enum Warning {
         /// What the residuals hold.
         pattern: Pattern,
     },
+    /// The term of this coefficient is a wave modulated by others, and leaves much of a pattern.
+    /// Such a term has so many minima that searches can agree on a wrong one.
+    Rugged(String),
     /// The residuals are this many times the size that the known errors allow.
     Overdispersed(f64),
     /// There are no more rows than parameters.
@@ -111,6 +114,10 @@ impl fmt::Display for Warning {
                     "the residuals hold a {kind} that is stronger than the term of {name}, so a better fit may exist"
                 )
             }
+            Self::Rugged(name) => write!(
+                f,
+                "the modulated term of {name} leaves a strong pattern, and has so many minima that a better fit may exist"
+            ),
             Self::Overdispersed(ratio) => write!(
                 f,
                 "the residuals are {ratio:.1} times the size that sigma allows, so the standard errors are too small"

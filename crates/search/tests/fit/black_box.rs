@@ -12,7 +12,8 @@ use crate::{
 fn emulated_default_plan_finds_a_hidden_frequency() {
     let fit = Search::new(&wave_model(), &observed()).run().unwrap();
     assert_near(&fit.values(), &TRUTH, 0.05);
-    assert!(fit.warnings.is_empty() && fit.account.agreement.unwrap().is_enough());
+    assert_eq!(fit.warnings, []);
+    assert!(fit.account.agreement.unwrap().is_enough());
 }
 
 #[test]

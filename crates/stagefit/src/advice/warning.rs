@@ -114,6 +114,7 @@ fn advice(warning: &search::Warning, dialect: Dialect) -> Option<String> {
         AtEdge(_) => format!("drop its term, or bound its shape with {param}"),
         Faint(_) => format!("drop it, or say where it should be with {param}"),
         Outweighed { .. } => format!("add a term, or point this one there with {}", option("start")),
+                Rugged(_) => format!("judge it with {}, or give {} near what you expect", option("holdout"), option("start")),
         Overdispersed(_) => format!("check the model, or give 1/sigma² as {} to rescale them", option("weights")),
         WorseThanMean => "check the units and bounds, and that the formula has a constant".into(),
         TooFewRows => "use fewer parameters or more rows".into(),

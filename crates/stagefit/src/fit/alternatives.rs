@@ -29,11 +29,20 @@ pub struct Alternative {
 impl Alternative {
     pub(super) fn all(Fitted { fit, .. }: &Fitted, dialect: Dialect) -> Vec<Self> {
         let names = || fit.parameters.iter().map(|estimate| estimate.name.clone());
-        let end = |value: f64| if value.is_finite() { format!("{value:?}") } else { String::new() };
+        let end = |value: &f64| match format!("{value:?}") {
+            _ if value.is_infinite() => String::new(),
+            text => text.strip_suffix(".0").unwrap_or(&text).into(),
+        };
         let convert = |other: &search::Alternative| {
-            let [low, high] = [other.bounds.0, other.bounds.1].map(end);
-            let [low, high] = [&low, &high].map(|end| end.strip_suffix(".0").unwrap_or(end));
-            let bound = format!("{}={low}..{high}", fit.parameters[other.parameter].name);
+            let bounds = other.bounds.iter().map(|(index, range)| {
+                format!(
+                    "{}={}..{}",
+                    fit.parameters[*index].name,
+                    end(range.start()),
+                    end(range.end())
+                )
+            });
+            let bound = Vec::from_iter(bounds).join(",");
             Self {
                 parameters: names().zip(other.values.iter().copied()).collect(),
                 equal: other.rmse.is_none(),

@@ -46,9 +46,12 @@ pub(crate) struct Precedent {
 /// One pass over the terms.
 pub(super) struct Pass {
     pub best: Point,
-    /// Whether to aim terms at leads, and whether to try other rates.
+    /// Whether there is a pattern or a faint term, and so leads to follow.
     pub leads: bool,
-    pub rates: bool,
+    /// Whether to take the costly steps too, which give the same answer each time.
+    pub thorough: bool,
+    /// Whether this is one of the first searches, which take the costly steps that rest on luck.
+    pub is_early: bool,
     pub gained: bool,
     pub reach: Vec<f64>,
     pub rivals: Vec<(f64, Point)>,
@@ -117,7 +120,9 @@ impl Task<'_, '_, '_> {
             let is_weak = !is_barren && size < WEAK * pass.best.squares;
             let deep = frequency.filter(|&at| {
                 let sampling = &problem.samplings[at];
-                pass.rates && sampling.deepest() > sampling.top && (is_weak || sampling.may_alias())
+                pass.thorough
+                    && sampling.deepest() > sampling.top
+                    && (is_weak || sampling.may_alias())
             });
             let is_plain = matches!(group[..], [index] if problem.structure.is_plain(index));
             let before = pass.best.squares;
@@ -126,7 +131,13 @@ impl Task<'_, '_, '_> {
                     self.attempt(start, pass)?;
                 }
             }
-            if let Some(at) = frequency.filter(|_| pass.rates) {
+            if pass.leads
+                && (pass.thorough || pass.is_early)
+                && let Some(start) = self.unwrap(&pass.best, &group)?
+            {
+                self.attempt(start, pass)?;
+            }
+            if let Some(at) = frequency.filter(|_| pass.thorough) {
                 self.retune(at, deep.is_some(), pass)?;
             }
             is_barren |= deep.is_some() && pass.best.squares == before;

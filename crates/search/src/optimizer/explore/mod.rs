@@ -9,8 +9,8 @@
 //! 2. Moves then redraw one term or one parameter, or `kick` a term that has many parameters, until
 //!    a whole cycle of moves finds nothing better.
 //! 3. `follow` then tests the residuals, and searches where they point: it can `aim` a term at a
-//!    lead, `retune` a frequency, `demodulate` a wave or `relax` the model. Any gain starts the
-//!    moves again.
+//!    lead, `retune` a frequency, `demodulate` a wave, `unwrap` an angle or `relax` the model. Any
+//!    gain starts the moves again.
 
 mod aim;
 mod build;
@@ -20,6 +20,7 @@ mod follow;
 mod kick;
 mod relax;
 mod retune;
+mod unwrap;
 
 use std::ops::ControlFlow;
 
@@ -248,7 +249,7 @@ impl Explore {
         let cost = problem.data().rmse(best.squares);
         let precedent = self.precedent.filter(|known| cost >= known.cost * (1.0 - AGREEMENT));
         let verdict = if precedent.is_none() { Some(task.examine(&best)?) } else { None };
-        let (leads, rates) = match (precedent, &verdict) {
+        let (leads, thorough) = match (precedent, &verdict) {
             (Some(known), _) if cost <= known.cost * (1.0 + AGREEMENT) => (!known.is_clear, false),
             (Some(known), _) => (true, known.followed),
             (None, verdict) => {
@@ -256,8 +257,16 @@ impl Explore {
             }
         };
         let reach = problem.samplings.iter().map(|sampling| sampling.top).collect();
-        let mut pass = Pass { best, leads, rates, gained: false, reach, rivals: Vec::new() };
-        if leads || rates {
+        let mut pass = Pass {
+            best,
+            leads,
+            thorough,
+            is_early: self.persistence == 1,
+            gained: false,
+            reach,
+            rivals: Vec::new(),
+        };
+        if leads || thorough {
             task.follow(&mut pass)?;
         }
         let Pass { mut best, gained, reach, rivals, .. } = pass;
