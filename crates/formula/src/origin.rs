@@ -63,14 +63,15 @@ impl Origins<'_> {
         is_whole: bool,
     ) -> Result<(), Error> {
         let id = lowering.side(expr)?;
-        if lowering.graph.is_constant(id) && lowering.graph.is_varying(id) {
+        let is_negation = matches!(&expr.kind, Kind::Sum(terms) if terms.len() == 1);
+        if lowering.graph.is_constant(id) && lowering.graph.is_varying(id) && !is_negation {
             let values = lowering.evaluate(id)?.into_iter().filter(|value| value.is_finite());
             let (least, most) = values.fold((f64::MAX, f64::MIN), |(a, b), v| (a.min(v), b.max(v)));
             self.axes.extend((least < most).then(|| (expr.span.clone(), least, most)));
             return Ok(());
         }
         match &expr.kind {
-            Kind::Sum(terms) if is_whole || terms.len() == 1 => {
+            Kind::Sum(terms) if is_whole || is_negation => {
                 terms.iter().try_for_each(|(_, term)| self.find_axes(lowering, term, is_whole))
             }
             Kind::Product(factors) => (factors.iter().filter(|(divides, _)| !divides))

@@ -113,3 +113,28 @@ impl Planted {
         Ok(Trial { is_right: squares <= self.limit, seconds, fit })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// These seeds are not those of the benchmark.
+    fn assert_right(kinds: &[Kind], seeds: std::ops::Range<u64>) {
+        for ((name, draw), seed) in
+            kinds.iter().flat_map(|kind| seeds.clone().map(move |s| (kind, s)))
+        {
+            let Trial { is_right, fit, .. } = draw(&mut Dice::new(seed)).attempt(seed).unwrap();
+            assert!(is_right && fit.warnings.is_empty(), "{name}, seed {seed}:\n{fit}");
+        }
+    }
+
+    #[test]
+    fn the_known_kinds_are_fitted_rightly_and_without_doubt() {
+        assert_right(&KNOWN, 100..103);
+    }
+
+    #[test]
+    fn so_are_their_variations() {
+        assert_right(&VARIED, 100..101);
+    }
+}

@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use super::{Dice, Kind, Planted, bell, even};
 
 /// Each changes the shape, the rows or the way in which the formula is written.
-pub const VARIED: [Kind; 25] = [
+pub const VARIED: [Kind; 30] = [
     ("survey_of_three", survey_of_three),
     ("survey_harmonics", survey_harmonics),
     ("survey_eclipse", survey_eclipse),
@@ -13,6 +13,11 @@ pub const VARIED: [Kind; 25] = [
     ("damped_survey", damped_survey),
     ("distant_runs", distant_runs),
     ("two_in_runs", two_in_runs),
+    ("square_wave_in_runs", square_wave_in_runs),
+    ("transit_in_runs", transit_in_runs),
+    ("nightly_pulses", nightly_pulses),
+    ("drifting_survey", drifting_survey),
+    ("log_normal_line", log_normal_line),
     ("burst", burst),
     ("line_on_a_wave", line_on_a_wave),
     ("weak_lorentzians", weak_lorentzians),
@@ -88,6 +93,45 @@ fn two_in_runs(dice: &mut Dice) -> Planted {
     let firsts = [0.0, 7000.0, 19_000.0, 42_000.0];
     let x = firsts.map(|first| even(first, first + 149.0, 150)).concat();
     dice.plant("c + sines(x, 2)", x, 0.1, |x| (TAU * f * x + p).sin() + 0.6 * (TAU * g * x).sin())
+}
+
+fn square_wave_in_runs(dice: &mut Dice) -> Planted {
+    let x = [60_000.0, 71_300.0, 104_700.0].map(|first| even(first, first + 249.0, 250)).concat();
+    let [f, p] = draw(dice, [(0.02, 0.1), TURN]);
+    dice.plant("c + a*tanh(k*sin(2*pi*f*x + p))", x, 0.1, |x| {
+        (4.0 * (TAU * f * x + p).sin()).tanh()
+    })
+}
+
+fn transit_in_runs(dice: &mut Dice) -> Planted {
+    let x = [0.0, 380.0, 1110.0].map(|first| even(first, first + 25.0, 1200)).concat();
+    let [period, t0] = draw(dice, [(2.0, 6.0), (0.0, 6.0)]);
+    dice.plant("c - d*exp(-(sin(pi*(x - t0)/P)/w)^2)", x, 0.3, |x| {
+        5.0 - bell((PI * (x - t0) / period).sin(), 0.0, 0.05)
+    })
+}
+
+fn nightly_pulses(dice: &mut Dice) -> Planted {
+    let x = dice.some_of(900, 300, |dice| dice.normal(0.06));
+    let [f, p] = draw(dice, [(1.2, 6.0), TURN]);
+    dice.plant("c + a*exp(k*(cos(2*pi*f*x + p) - 1))", x, 0.1, |x| {
+        (8.0 * ((TAU * f * x + p).cos() - 1.0)).exp()
+    })
+}
+
+fn drifting_survey(dice: &mut Dice) -> Planted {
+    let x = dice.scattered(0.0, 2000.0, 300);
+    let [f, k, p] = draw(dice, [(3.0, 12.0), (2e-7, 2e-6), TURN]);
+    dice.plant("c + a*sin(2*pi*(f*x + k*x^2) + p)", x, 0.2, |x| {
+        (TAU * (f * x + k * x * x) + p).sin()
+    })
+}
+
+fn log_normal_line(dice: &mut Dice) -> Planted {
+    let [m, s] = draw(dice, [(150.0, 950.0), (2e-4, 6e-4)]);
+    dice.plant("c + a*exp(-(ln(x/m)/s)^2)", even(100.0, 1000.0, 30_000), 1.0, |x| {
+        4.0 * bell((x / m).ln(), 0.0, s)
+    })
 }
 
 fn burst(dice: &mut Dice) -> Planted {

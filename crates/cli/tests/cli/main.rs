@@ -14,3 +14,4 @@ mod score;
 mod select;
 mod support;
 mod times_of_day;
+mod trust;

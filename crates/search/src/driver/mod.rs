@@ -242,7 +242,8 @@ impl Driver<'_> {
                 Err((index, Halt::SearchTarget)) => break (Stop::Target, Some(index)),
             }
         };
-        state.hand_over(stage, whole, stop, winner, began);
+        let probed = state.structure().map(|structure| whole.with_probed(structure));
+        state.hand_over(stage, probed.as_ref().unwrap_or(whole), stop, winner, began);
         Ok(stop == Stop::Cancelled || winner.is_some() || state.entrants.is_empty())
     }
 

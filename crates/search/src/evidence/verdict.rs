@@ -15,7 +15,7 @@ const ENOUGH_ROWS: f64 = 30.0;
 const TRIALS_PER_PARAMETER: f64 = 3.0;
 /// A pattern must hold this many times what a term explains, since the term's shape will not match it.
 const STRONGER: f64 = 2.0;
-/// A sine of waves is in doubt if the residuals' pattern holds this share of what it explains.
+/// A modulated term is in doubt if the residuals' pattern holds this share of what it explains.
 const MUCH_LEFT: f64 = 0.25;
 /// The standard deviations by which χ² may exceed what known errors allow.
 const OVERDISPERSED: f64 = 4.0;
@@ -39,7 +39,7 @@ pub(crate) enum Doubt {
     Faint(usize),
     /// The residuals hold something of its own kind, and stronger.
     Outweighed(usize, Pattern),
-    /// It is a sine of other waves, which has too many minima to search, and it leaves much.
+    /// It is a chirp or a sine of other waves, which has too many minima to search, and it leaves much.
     Rugged(usize),
 }
 
@@ -152,7 +152,11 @@ impl<'p> Part<'p> {
     fn is_modulated(&self, problem: &Problem) -> bool {
         let structure = &problem.structure;
         problem.space.ranges[self.parameter].phase.is_some()
-            && structure.inner_sinusoids.iter().any(|(amplitude, _)| self.shape.contains(amplitude))
+            && (structure
+                .inner_sinusoids
+                .iter()
+                .any(|(amplitude, _)| self.shape.contains(amplitude))
+                || problem.frequencies_among(self.shape).count() > 1)
     }
 
     /// The least and greatest rate of each of its frequencies, and the span of that axis.

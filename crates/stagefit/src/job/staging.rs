@@ -16,7 +16,8 @@ pub struct Staging {
     pub keep: Option<usize>,
     /// The most time for each start in the first stage.
     pub scout_time: Option<Duration>,
-    /// Whether to report the stages' own fit, without checking it against the default plan's.
+    /// Whether to report the stages' own fit, without checking it against the default plan's. One
+    /// start of least squares is a local fit, and is never checked.
     pub unchecked: bool,
 }
 
@@ -40,7 +41,9 @@ impl Staging {
     }
 
     fn shape(&self, plan: Plan) -> Plan {
-        let plan = self.starts.into_iter().fold(plan.checked(!self.unchecked), Plan::starts);
+        let is_local = self.optimizer == Some(Optimizer::LeastSquares) && self.starts == Some(1);
+        let plan = plan.checked(!self.unchecked && !is_local);
+        let plan = self.starts.into_iter().fold(plan, Plan::starts);
         let plan = self.keep.into_iter().fold(plan, Plan::keep);
         self.scout_time.into_iter().fold(plan, Plan::scout_time)
     }

@@ -28,6 +28,8 @@ const HARMONICS: [f64; 3] = [1.0, 2.0, 3.0];
 const TURNS: [f64; 6] = [0.0, 0.0, 0.0, 0.25, 0.5, 0.75];
 /// In half of the draws each parameter is kept with this chance, as part of the shape may be right.
 const KEPT: f64 = 0.4;
+/// One draw in this many at a bump gives a parameter the value of an input there.
+const PLACED_EVERY: usize = 3;
 /// A term that explains less than this share of what is left hides nothing in it.
 const SLIGHT: f64 = 0.05;
 
@@ -141,6 +143,7 @@ impl Task<'_, '_, '_> {
             open.retain(|&index| index != problem.structure.frequencies[at].parameter);
         }
         let draws = if open.is_empty() { 1 } else { DRAWS[usize::from(problem.rows() > LONG)] };
+        let inputs = if aim.rate.is_none() { problem.model.inputs() } else { Vec::new() };
         let mut drawn = Vec::new();
         for draw in 0..draws {
             let (mut values, mut which) = (aimed.clone(), open.clone());
@@ -148,9 +151,16 @@ impl Task<'_, '_, '_> {
                 which.retain(|_| !self.stream.random_bool(KEPT));
             }
             let row = aim.rows.choose(self.stream).copied().unwrap_or(0);
-            guess::redraw(self.evaluator, &mut values, &which, row, self.stream);
             // Drawing the fit itself again leads nowhere.
-            if which.len() + usize::from(aim.rate.is_some()) > 0 {
+            if !which.is_empty() || aim.rate.is_some() {
+                // However a place is written, as in `ln(x/m)`, it is often the input's own value.
+                if let Some(input) = inputs.choose(self.stream).filter(|_| draw % PLACED_EVERY == 0)
+                {
+                    let index = which.swap_remove(draw / PLACED_EVERY % which.len());
+                    values[index] =
+                        problem.space.ranges[index].confine(input[problem.data().rows[row]]);
+                }
+                guess::redraw(self.evaluator, &mut values, &which, row, self.stream);
                 let squares = self.solver.project(self.evaluator, &mut values, &all, false)?;
                 drawn.extend(squares.is_finite().then_some(Point { values, squares }));
             }
