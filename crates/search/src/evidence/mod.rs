@@ -17,4 +17,4 @@ pub(crate) use residual::{Lead, Residual};
 pub use residual::{Leftover, Pattern};
 pub(crate) use sidebands::Sidebands;
 pub(crate) use spectrum::{Grid, Peak, Scanner};
-pub(crate) use verdict::{Doubt, Verdict};
+pub(crate) use verdict::{Doubt, Verdict, WEAK};

@@ -79,8 +79,13 @@ impl<'r, 'a> Residual<'r, 'a> {
     }
 
     /// What is left beyond noise, and whether anything is even suspect. `leads` gets the best of
-    /// each test.
-    pub fn test(&self, scanner: &mut Scanner, leads: &mut Vec<Lead>) -> (Option<Leftover>, bool) {
+    /// each test. A `deep` one scans as far as it can for what a shaped wave may have left.
+    pub fn test(
+        &self,
+        scanner: &mut Scanner,
+        deep: bool,
+        leads: &mut Vec<Lead>,
+    ) -> (Option<Leftover>, bool) {
         let problem = self.problem;
         if self.squares <= problem.data().noise_floor() || !self.squares.is_finite() {
             return (None, false);
@@ -89,7 +94,7 @@ impl<'r, 'a> Residual<'r, 'a> {
             problem.orders().iter().map(|order| self.likeness(order)).fold(0.0, f64::max);
         leads.extend(self.bumps(1));
         if self.values.len() >= SPECTRUM_FROM && !problem.space.nonlinear.is_empty() {
-            self.waves(scanner, leads);
+            self.waves(scanner, deep, leads);
         }
         let strongest = leads.iter().max_by(|a, b| a.surprise.total_cmp(&b.surprise));
         let smoothness = self.surprise(likeness * likeness * self.squares, 1, 0.5);
@@ -102,7 +107,7 @@ impl<'r, 'a> Residual<'r, 'a> {
     }
 
     /// Looks along the axis of each frequency, or with none, along the first input.
-    fn waves(&self, scanner: &mut Scanner, leads: &mut Vec<Lead>) {
+    fn waves(&self, scanner: &mut Scanner, deep: bool, leads: &mut Vec<Lead>) {
         let Problem { structure, samplings, model, .. } = self.problem;
         for (at, sampling) in samplings.iter().enumerate() {
             let on_axis = |other: &usize| std::sync::Arc::ptr_eq(&samplings[*other], sampling);
@@ -113,7 +118,11 @@ impl<'r, 'a> Residual<'r, 'a> {
                 .filter(on_axis)
                 .any(|other| !structure.is_plain(structure.frequencies[other].parameter))
                 && self.values.len() >= SHAPES_FROM;
-            let grid = Grid::new(sampling, (0.0, sampling.top));
+            let grid = if deep && shaped && sampling.deepest() > sampling.top {
+                Grid::deep(sampling, (0.0, sampling.deepest()))
+            } else {
+                Grid::new(sampling, (0.0, sampling.top))
+            };
             leads.extend(self.repeats(scanner, &grid, grid.band, shaped).first());
             leads.extend(shaped.then(|| self.burst(sampling)).flatten());
         }

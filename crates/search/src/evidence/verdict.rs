@@ -7,6 +7,8 @@ use super::spectrum::Scanner;
 use crate::least_squares::TermSize;
 use crate::problem::Problem;
 
+/// A term that explains less than this many times what is left may not be the strongest wave.
+pub(crate) const WEAK: f64 = 2.0;
 /// A term that spans less than this share of the rows was placed by the search, and could be elsewhere.
 const LOCAL: f64 = 0.2;
 /// With this many rows to spare, any fit that explains no more than noise would is in doubt.
@@ -64,12 +66,13 @@ impl Verdict {
             return Self { is_quiet: true, is_exact: true, ..Self::default() };
         }
         let (mut leads, spare) = (Vec::new(), problem.spare_rows());
-        let (leftover, is_suspect) = residual.test(scanner, &mut leads);
+        let explained = (data.variation - residual.squares).max(0.0);
+        let is_weak = explained < WEAK * residual.squares;
+        let (leftover, is_suspect) = residual.test(scanner, is_weak, &mut leads);
         let allowed = data.unit.powi(2) * (spare + OVERDISPERSED * (2.0 * spare).sqrt());
         let is_quiet = !(is_suspect || data.known_errors && residual.squares > allowed);
         let mut verdict = Self { is_quiet, leftover, ..Self::default() };
 
-        let explained = (data.variation - residual.squares).max(0.0);
         let patterned = leftover.map_or(0.0, |leftover| {
             let smooth = residual.squares * (1.0 - leftover.scatter.powi(-2));
             leads.iter().map(|lead| lead.gain).fold(smooth, f64::max)

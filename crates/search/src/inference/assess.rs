@@ -101,7 +101,9 @@ pub(crate) fn assess(
         let leftover = match &findings {
             Some(findings) => findings.verdict.leftover,
             None if is_least_squares && account.interruption().is_none() => {
-                Residual::new(problem, &residual).test(&mut Scanner::default(), &mut Vec::new()).0
+                Residual::new(problem, &residual)
+                    .test(&mut Scanner::default(), false, &mut Vec::new())
+                    .0
             }
             None => None,
         };

@@ -41,7 +41,7 @@ impl Forms<'_, '_, '_, '_> {
                 changed.for_each(|index| other[index] = forms[0][index]);
             }
             for (at, form) in forms.iter().enumerate() {
-                if forms[..at].iter().all(|earlier| !is_trivially_like(form, earlier)) {
+                if forms[..at].iter().all(|earlier| !is_trivially_like(problem, form, earlier)) {
                     others.extend((at > 0).then(|| form.clone()));
                 }
             }
@@ -169,13 +169,14 @@ fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= SAME * a.abs().max(b.abs())
 }
 
-/// Whether two forms differ only in signs, or only in which parameter has which value.
-fn is_trivially_like(a: &[f64], b: &[f64]) -> bool {
-    let [sorted_a, sorted_b] = [a, b].map(|values| {
-        let mut values = values.to_vec();
-        values.sort_by(f64::total_cmp);
-        values
+/// Whether two forms differ only in signs and phases, or only in which parameter has which value.
+fn is_trivially_like(problem: &Problem, a: &[f64], b: &[f64]) -> bool {
+    let [mut a, mut b] = [a, b].map(|values| {
+        let ranged = values.iter().zip(&problem.space.ranges);
+        Vec::from_iter(ranged.filter(|(_, range)| range.scale != Scale::Periodic).map(|(v, _)| *v))
     });
-    a.iter().zip(b).all(|(a, b)| is_same(a.abs(), b.abs()))
-        || sorted_a.into_iter().zip(sorted_b).all(|(a, b)| is_same(a, b))
+    let is_signs = a.iter().zip(&b).all(|(a, b)| is_same(a.abs(), b.abs()));
+    a.sort_by(f64::total_cmp);
+    b.sort_by(f64::total_cmp);
+    is_signs || a.into_iter().zip(b).all(|(a, b)| is_same(a, b))
 }

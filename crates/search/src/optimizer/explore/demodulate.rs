@@ -1,7 +1,8 @@
 //! Draws a modulated wave from its sidebands.
 //!
 //! A descent that begins on a sideband stays there. So take the modulation's rate and depth from the
-//! lines, draw its phase, and let a scan find the carrier that goes with them.
+//! lines, draw its phase, and let a scan find the carrier that goes with them. A chirp has no
+//! lines, so its pace is drawn too.
 
 use rand::RngExt;
 use rand::seq::IndexedRandom;
@@ -20,6 +21,8 @@ const DRAWS: (usize, [usize; 2]) = (1_000_000, [24, 240]);
 const DEPTH: (f64, f64) = (0.6, 1.5);
 /// The chance that a draw keeps the modulation's present rate, which a fit on a sideband has right.
 const KEPT: f64 = 0.25;
+/// The cycles over the record on each side of the strongest peak within which a chirp begins.
+const SWEEP: f64 = 200.0;
 
 impl Task<'_, '_, '_> {
     /// The best few draws of a `group` whose sinusoid has the frequency `carrier`, and others inside.
@@ -36,42 +39,43 @@ impl Task<'_, '_, '_> {
         let inner = Vec::from_iter(problem.frequencies_among(group).filter(|&at| at != carrier));
         let depths =
             Vec::from_iter(group.iter().filter(|&&at| problem.space.ranges[at].phase.is_some()));
-        if inner.is_empty() || depths.is_empty() {
+        if inner.is_empty() {
             return Ok(Vec::new());
         }
         let residual = self.residual_without(&best.values, group, &all)?;
         let peaks = self.scanner.plain(problem, grid, &residual, Sidebands::PEAKS);
-        let readings = Sidebands::all(&peaks);
-        let deepest = readings.iter().map(|reading| reading.depth).fold(0.0, f64::max);
-        let draws = ((DRAWS_PER_RADIAN * deepest) as usize).min(DRAWS.0 / problem.rows());
-        let redraw = Redraw::new(group, &all, draws.clamp(DRAWS.1[0], DRAWS.1[1]), keep);
+        let Some(strongest) = peaks.first() else { return Ok(Vec::new()) };
+        let readings = if depths.is_empty() { Vec::new() } else { Sidebands::all(&peaks) };
+        let deepest = readings.iter().map(|reading| reading.depth).reduce(f64::max);
+        let wanted = deepest.map_or(usize::MAX, |depth| (DRAWS_PER_RADIAN * depth) as usize);
+        let draws = wanted.min(DRAWS.0 / problem.rows()).clamp(DRAWS.1[0], DRAWS.1[1]);
+        let redraw = Redraw::new(group, &all, draws, keep);
         let term = self.modulated_term(carrier, &redraw);
 
         let mut points = Vec::new();
-        for _ in 0..redraw.draws {
-            let Some(reading) = readings.choose(self.stream) else { break };
+        for _ in 0..draws {
             let (mut trial, row) =
                 (best.values.clone(), self.stream.random_range(0..problem.rows()));
             guess::redraw(self.evaluator, &mut trial, group, row, self.stream);
-            for &at in &inner {
-                trial[frequencies[at].parameter] = best.values[frequencies[at].parameter];
+            let mut reach = SWEEP / sampling.span;
+            if let Some(reading) = readings.choose(self.stream) {
+                for &at in &inner {
+                    trial[frequencies[at].parameter] = best.values[frequencies[at].parameter];
+                }
+                if !self.stream.random_bool(KEPT) {
+                    let at = inner[self.stream.random_range(0..inner.len())];
+                    problem.tune(at, reading.spacing, &mut trial);
+                }
+                // Where the sinusoid inside is no phase, as in a swell, the guess at its size stands.
+                if !self.stream.random_bool(KEPT) {
+                    let index = *depths[self.stream.random_range(0..depths.len())];
+                    let depth = reading.depth * self.stream.random_range(DEPTH.0..DEPTH.1);
+                    trial[index] = problem.space.ranges[index].confine(depth);
+                }
+                reach = 2.0 * (reading.depth + 1.0) * reading.spacing;
             }
-            if !self.stream.random_bool(KEPT) {
-                problem.tune(
-                    inner[self.stream.random_range(0..inner.len())],
-                    reading.spacing,
-                    &mut trial,
-                );
-            }
-            // Where the sinusoid inside is no phase, as in a swell, the guess at its size stands.
-            if self.stream.random_bool(1.0 - KEPT) {
-                let index = *depths[self.stream.random_range(0..depths.len())];
-                let depth = reading.depth * self.stream.random_range(DEPTH.0..DEPTH.1);
-                trial[index] = problem.space.ranges[index].confine(depth);
-            }
-            // The carrier lies among the lines, so a short scan about the strongest finds it.
-            problem.tune(carrier, peaks[0].rate, &mut trial);
-            let reach = 2.0 * (reading.depth + 1.0) * reading.spacing;
+            // The carrier lies near the strongest peak, so a short scan about that finds it.
+            problem.tune(carrier, strongest.rate, &mut trial);
             if let Some(term) = term
                 && let Some(columns) =
                     self.solver.term_columns(self.evaluator, &trial, &all, term)?

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{NEW_MINIMUM, Point, Task};
 use crate::evaluation::Halt;
-use crate::evidence::{Residual, Verdict};
+use crate::evidence::{Residual, Verdict, WEAK};
 use crate::least_squares::Effort;
 use crate::problem::Problem;
 
@@ -18,8 +18,6 @@ const LEAST_GAIN: f64 = 2.0;
 /// Beyond the χ² that its wider search would gain by chance, a wave faster than the rows' own pace
 /// must gain this much. Near-ties between aliases then go to the slowest.
 const PAST_NYQUIST: f64 = 4.0;
-/// A term that explains less than this many times what is left may not be the strongest wave.
-const WEAK: f64 = 2.0;
 /// With more parameters than this, no draw at a lead comes near a better shape.
 const MOST_AIMED: usize = 8;
 
