@@ -5,14 +5,14 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::quorum;
-use super::standings::{agreeing, findings, ranking, value};
+use super::standings::{agreeing, distinct_ends, findings, ranking, value};
 use super::start::Start;
 use super::summary::{Agreement, StageSummary};
 use crate::error::Failure;
 use crate::evaluation::Candidate;
 use crate::method::Optimizer;
 use crate::model::{Structure, Term};
-use crate::optimizer::{AGREEMENT, Findings, RIVAL};
+use crate::optimizer::{Findings, RIVAL};
 use crate::plan::Stage;
 use crate::problem::Problem;
 use crate::stop::Stop;
@@ -67,9 +67,7 @@ impl Checkpoint {
         }
         self.findings = findings(problem, stage, starts).filter(|_| !stage.sampled).cloned();
         let Some(findings) = &mut self.findings else { return };
-        let ended = ranking(starts).into_iter().filter(|&index| starts[index].stop.is_some());
-        let mut ends = Vec::from_iter(ended.filter_map(|index| starts[index].record.best.as_ref()));
-        ends.dedup_by(|later, earlier| later.cost <= earlier.cost * (1.0 + AGREEMENT));
+        let ends = distinct_ends(starts);
         let is_close =
             |end: &&&Candidate| 2.0 * problem.spare_rows() * (end.cost / ends[0].cost).ln() < RIVAL;
         let close = ends.iter().skip(1).take(MOST_RIVALS).filter(is_close);

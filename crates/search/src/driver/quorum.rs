@@ -4,7 +4,8 @@
 //! nothing is left in them, and all that the stage asks for where something is.
 
 use super::checkpoint::Checkpoint;
-use super::standings::{agreeing, findings};
+use super::standings::{agreeing, distinct_ends, findings};
+use super::start::Start;
 use super::summary::Agreement;
 use crate::optimizer::Findings;
 use crate::plan::Stage;
@@ -14,6 +15,8 @@ use crate::stop::Stop;
 /// With at least so many rows to spare, so many searches must agree on a fit whose residuals are
 /// noise. Tests on few rows would miss much.
 const CLEAR: [(f64, usize); 3] = [(30.0, 2), (8.0, 4), (0.0, 6)];
+/// Residuals within this many times the best fit's may pass the tests too.
+const UNTOLD: f64 = 1.1;
 /// A sample that leaves a term only noise to fit has told all that it can after this many searches.
 const SEARCHES_OF_A_SAMPLE: usize = 2;
 
@@ -27,7 +30,9 @@ pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) ->
         match is_confirmed {
             _ if found.verdict.is_exact => 1,
             Some(is_confirmed) if is_confirmed || found.verdict.is_quiet => 1,
-            None if found.verdict.is_clear() => most.min(for_clear_residuals(problem)),
+            None if found.verdict.is_clear() => {
+                most.min(for_clear_residuals(problem) + near_misses(&state.starts))
+            }
             _ => most,
         }
     });
@@ -47,6 +52,13 @@ fn for_clear_residuals(problem: &Problem) -> usize {
         |group: &Vec<usize>| matches!(group[..], [index] if problem.structure.is_plain(index));
     let shaped = problem.groups().into_iter().filter(|group| !is_plain(group));
     base + shaped.map(|group| if group.len() > 2 { 2 } else { 1 }).sum::<usize>().saturating_sub(1)
+}
+
+/// How many other minima came so close that the tests might have taken them for the best. Where
+/// there are some, there may be a better one too.
+fn near_misses(starts: &[Start]) -> usize {
+    let ends = distinct_ends(starts);
+    ends.iter().skip(1).filter(|end| end.cost < UNTOLD * ends[0].cost).count()
 }
 
 /// Why the stage ends now, if it does. `available` is how many searches it may make.

@@ -3,6 +3,7 @@
 use metrics_core::Metric;
 
 use super::start::Start;
+use crate::evaluation::Candidate;
 use crate::optimizer::{AGREEMENT, Findings, Precedent};
 use crate::plan::Stage;
 use crate::problem::Problem;
@@ -37,6 +38,15 @@ pub(super) fn agreeing(
         starts[index].stop.is_some()
             && cost(&starts[index]) <= best + AGREEMENT * best.abs() + slack
     })
+}
+
+/// The minima at which starts have ended, best first.
+pub(super) fn distinct_ends(starts: &[Start]) -> Vec<&Candidate> {
+    let ended = starts.iter().filter(|start| start.stop.is_some());
+    let mut ends = Vec::from_iter(ended.filter_map(|start| start.record.best.as_ref()));
+    ends.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+    ends.dedup_by(|later, earlier| later.cost <= earlier.cost * (1.0 + AGREEMENT));
+    ends
 }
 
 /// What was found in the residuals of the best fit, if they have been examined.

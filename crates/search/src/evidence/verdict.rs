@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::residual::{Lead, Leftover, PLAIN, Pattern, Residual, SUSPECT, surprise};
 use super::spectrum::Scanner;
-use crate::least_squares::TermSize;
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Solver, TermSize};
 use crate::problem::Problem;
 
 /// A term that explains less than this many times what is left may not be the strongest wave.
@@ -54,13 +55,23 @@ struct Part<'p> {
 }
 
 impl Verdict {
-    /// `sizes` are those of the terms, at `values`.
-    pub fn new(
-        residual: &Residual,
+    /// Examines the fit at `values`, which takes at most one evaluation.
+    pub fn at(
         values: &[f64],
-        sizes: &[TermSize],
+        evaluator: &mut Evaluator,
+        solver: &mut Solver,
         scanner: &mut Scanner,
-    ) -> Self {
+    ) -> Result<Self, Halt> {
+        let (problem, mut values) = (evaluator.problem, values.to_vec());
+        let all = vec![true; problem.structure.terms.len()];
+        if !solver.project(evaluator, &mut values, &all, true)?.is_finite() {
+            return Ok(Self::default());
+        }
+        let residual = Residual::new(problem, solver.residual());
+        Ok(Self::new(&residual, &values, &solver.term_sizes(problem, &values), scanner))
+    }
+
+    fn new(residual: &Residual, values: &[f64], sizes: &[TermSize], scanner: &mut Scanner) -> Self {
         let (problem, data) = (residual.problem, residual.problem.data());
         if residual.squares <= data.noise_floor() {
             return Self { is_quiet: true, is_exact: true, ..Self::default() };

@@ -11,7 +11,8 @@ use super::warning::Warning;
 use crate::driver::{Account, Found};
 use crate::error::{Error, Failure};
 use crate::evaluation::{Evaluator, Meter};
-use crate::evidence::{Doubt, Residual, Scanner};
+use crate::evidence::{Doubt, Residual, Scanner, Verdict};
+use crate::least_squares::Solver;
 use crate::model::Scale;
 use crate::noise::Loss;
 use crate::problem::{Data, Problem};
@@ -28,8 +29,20 @@ pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> V
         Evaluator::apart(problem, meter, |evaluator| restore_scale(evaluator, goal, values))
             == Ok(true)
     });
+    let searched = values.clone();
     let forms = Evaluator::apart(problem, meter, |evaluator| canonicalize(evaluator, values));
     let mut others = Vec::from_iter(forms.into_iter().flatten().map(|form| (form, None)));
+    // A doubt names a term, and terms may have changed places.
+    if let Some(found) =
+        findings.as_mut().filter(|f| !f.verdict.doubts.is_empty() && *values != searched)
+    {
+        let examine = |evaluator: &mut Evaluator| {
+            Verdict::at(values, evaluator, &mut Solver::default(), &mut Scanner::default())
+        };
+        if let Ok(verdict) = Evaluator::apart(problem, meter, examine) {
+            found.verdict = verdict;
+        }
+    }
     if let Some(rivals) = findings.as_ref().map(|found| &found.rivals).filter(|r| !r.is_empty()) {
         let _ = Evaluator::apart(problem, meter, |evaluator| {
             settle_rivals(evaluator, values, rivals, &mut others)

@@ -26,6 +26,9 @@ const ROWS_COMPARED: usize = 1024;
 const ALIKE: (f64, f64) = (0.35, 0.2);
 /// The standard deviations by which a repeat must stand out, among all the lags tried.
 const PLAIN_REPEAT: f64 = 4.5;
+/// Rows that fill less than about this share of the steps near them follow a pattern of their own,
+/// which lies near some lattice by chance.
+const FILLED: f64 = 0.22;
 /// A drift creeps, while rounding jumps by at least this share of its whole range.
 const JUMP: f64 = 0.4;
 
@@ -125,7 +128,9 @@ fn is_rounding(cells: &[f64]) -> bool {
     });
     let range =
         strays.iter().fold(mean, |a, &b| a.max(b)) - strays.iter().fold(mean, |a, &b| a.min(b));
-    repeats && gaps(&strays).any(|jump| jump.abs() >= JUMP * range)
+    pairs.iter().sum::<f64>() > FILLED * count * (0.5 * count).min(LONGEST_REPEAT as f64)
+        && repeats
+        && gaps(&strays).any(|jump| jump.abs() >= JUMP * range)
 }
 
 #[cfg(test)]
@@ -162,6 +167,13 @@ mod tests {
             assert!((found.step / step - 1.0).abs() < 1e-3, "{found:?}");
             assert_eq!(found.stray, Stray::Rounding, "{step}");
         }
+    }
+
+    #[test]
+    fn a_few_uneven_times_in_each_turn_are_not_rounded() {
+        let times =
+            (0..200).flat_map(|turn| [0.0, 1.04, 1.97, 4.05].map(|at| at + 35.0 * f64::from(turn)));
+        assert_eq!(lattice(times).stray, Stray::Jitter);
     }
 
     #[test]

@@ -67,7 +67,7 @@ impl Task<'_, '_, '_> {
 
         points.sort_by(|a, b| a.squares.total_cmp(&b.squares));
         points.truncate(DESCENTS);
-        if let Some(at) = at.filter(|_| problem.frequencies_among(group).count() > 1) {
+        if let Some(at) = at {
             let sampling = &*problem.samplings[at];
             let grid = if deep {
                 Grid::deep(sampling, problem.band_to(at, &best.values, sampling.deepest()))
@@ -144,7 +144,7 @@ impl Task<'_, '_, '_> {
         }
         let draws = if open.is_empty() { 1 } else { DRAWS[usize::from(problem.rows() > LONG)] };
         let inputs = if aim.rate.is_none() { problem.model.inputs() } else { Vec::new() };
-        let mut drawn = Vec::new();
+        let (quantities, mut drawn) = (problem.model.quantities(), Vec::new());
         for draw in 0..draws {
             let (mut values, mut which) = (aimed.clone(), open.clone());
             if draw % 2 == 1 && open.len() > 1 {
@@ -161,6 +161,12 @@ impl Task<'_, '_, '_> {
                         problem.space.ranges[index].confine(input[problem.data().rows[row]]);
                 }
                 guess::redraw(self.evaluator, &mut values, &which, row, self.stream);
+                // Another term stays where it is, even if its place is given from this one's.
+                for other in quantities.iter().filter(|other| !group.contains(&other.parameter)) {
+                    let kept = (other.solve)((other.read)(&best.values), &values);
+                    values[other.parameter] = problem.space.ranges[other.parameter].confine(kept);
+                }
+
                 let squares = self.solver.project(self.evaluator, &mut values, &all, false)?;
                 drawn.extend(squares.is_finite().then_some(Point { values, squares }));
             }

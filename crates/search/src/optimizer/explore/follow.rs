@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{NEW_MINIMUM, Point, Task};
 use crate::evaluation::Halt;
-use crate::evidence::{Residual, Verdict, WEAK};
+use crate::evidence::{Verdict, WEAK};
 use crate::least_squares::Effort;
 use crate::problem::Problem;
 
@@ -82,20 +82,6 @@ pub(super) fn charge(problem: &Problem, values: &[f64]) -> f64 {
 }
 
 impl Task<'_, '_, '_> {
-    pub(super) fn examine(&mut self, best: &Point) -> Result<Verdict, Halt> {
-        let (problem, mut values) = (self.evaluator.problem, best.values.clone());
-        if !self.solver.project(self.evaluator, &mut values, &self.all(), true)?.is_finite() {
-            return Ok(Verdict::default());
-        }
-        let residual = Residual::new(problem, self.solver.residual());
-        Ok(Verdict::new(
-            &residual,
-            &values,
-            &self.solver.term_sizes(problem, &values),
-            self.scanner,
-        ))
-    }
-
     pub(super) fn follow(&mut self, pass: &mut Pass) -> Result<(), Halt> {
         let problem = self.evaluator.problem;
         if !pass.leads && problem.samplings.iter().all(|sampling| sampling.is_full()) {

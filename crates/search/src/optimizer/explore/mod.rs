@@ -32,7 +32,7 @@ use serde::{Deserialize, Serialize};
 
 use super::guess::Entry;
 use crate::evaluation::{Evaluator, Halt};
-use crate::evidence::Scanner;
+use crate::evidence::{Scanner, Verdict};
 use crate::least_squares::{Effort, Solver};
 use crate::model::Scale;
 use crate::problem::{Problem, Stray, Stream};
@@ -248,7 +248,10 @@ impl Explore {
         task.solver.ceilings = self.ceilings(problem, true);
         let cost = problem.data().rmse(best.squares);
         let precedent = self.precedent.filter(|known| cost >= known.cost * (1.0 - AGREEMENT));
-        let verdict = if precedent.is_none() { Some(task.examine(&best)?) } else { None };
+        let verdict = precedent
+            .is_none()
+            .then(|| Verdict::at(&best.values, task.evaluator, task.solver, task.scanner))
+            .transpose()?;
         let (leads, thorough) = match (precedent, &verdict) {
             (Some(known), _) if cost <= known.cost * (1.0 + AGREEMENT) => (!known.is_clear, false),
             (Some(known), _) => (true, known.followed),
