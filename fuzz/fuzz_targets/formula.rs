@@ -41,6 +41,7 @@ fn check(data: usize, search: usize, text: &str) -> Result<(), Box<dyn std::erro
     }
 
     let formula = Formula::parse(text)?;
+    black_box(formula.run_together(&formula.input_names(), |name| name == "x"));
     let binding = formula.bind().column("x", x).column("y", y).column("z", z);
     let model = match search / 8 % 8 {
         0 => binding.holdout(rows / 2..rows),
@@ -72,6 +73,7 @@ fn check_fit(model: &FormulaModel, choice: usize) -> Result<(), search::Error> {
         assert!(estimate.value.is_finite(), "{estimate:?}");
         assert!(estimate.stderr.is_none_or(|e| e.is_finite() && e >= 0.0), "{estimate:?}");
     }
+    black_box((model.derived(&fit), model.fault(0)));
     let again = model.predict(&fit.values()).unwrap();
     let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());
     assert!(again.iter().zip(&fit.predicted).all(same), "{again:?} is not {:?}", fit.predicted);

@@ -197,6 +197,7 @@ impl<'a> Binding<'a> {
         let mut lowering = Lowering::new(self.formula, &names, &columns, &self.given, &fitted);
         lowering.standardizations.clone_from(&self.standardizations);
         let root = lowering.side(&self.formula.prediction)?;
+        let definitions = lowering.definitions();
         let Lowering { graph, mut missing, parameters, standardizations, leaky_gaps, .. } =
             lowering;
         self.check_given(&parameters)?;
@@ -217,7 +218,7 @@ impl<'a> Binding<'a> {
         let has_order = self.formula.depends_on_row_order();
         let rows = Rows { inputs, has_order, observed, fitted, undefined };
         let model = FormulaModel::new(graph, root, parameters, rows, self.backend)?;
-        Ok(FormulaModel { held_out: self.held_out.clone(), standardizations, ..model })
+        Ok(FormulaModel { held_out: self.held_out.clone(), standardizations, definitions, ..model })
     }
 
     /// Lends `work` a lowering of this formula on these columns, with other `given` parameters.

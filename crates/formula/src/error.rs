@@ -53,6 +53,14 @@ pub enum Error {
         /// The row, from 0.
         row: usize,
     },
+    /// A fitted `lag` could carry a missing input to any row, so the scored rows would change with it.
+    #[error(
+        "the input of a fitted `lag` is missing at row index {row}; fill that row in, or fix the lag"
+    )]
+    LagGap {
+        /// The row, from 0.
+        row: usize,
+    },
     /// The values given to [`FormulaModel::predict`](crate::FormulaModel::predict) are too few or too many.
     #[error("the formula has {expected} parameters, but {found} values were given")]
     Values {
@@ -68,6 +76,8 @@ pub enum Error {
 pub struct Place {
     /// The bytes at fault.
     pub span: Range<usize>,
+    /// The whole formula as it was probably meant, if it follows the habits of another tool.
+    pub corrected: Option<Box<str>>,
     line: String,
     indent: usize,
     width: usize,
@@ -85,13 +95,14 @@ impl Error {
         let width = text[span.clone()].chars().count().min(after.count()).max(1);
         Self::Text {
             problem: problem.into(),
-            place: Place { span, line, indent: before.len(), width },
+            place: Place { span, corrected: None, line, indent: before.len(), width },
         }
     }
 }
 
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "  {}\n  {}{}", self.line, " ".repeat(self.indent), "^".repeat(self.width))
+        write!(f, "  {}\n  {}{}", self.line, " ".repeat(self.indent), "^".repeat(self.width))?;
+        self.corrected.iter().try_for_each(|text| write!(f, "\nwrite it as: {text}"))
     }
 }

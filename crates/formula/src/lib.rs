@@ -23,19 +23,22 @@
 //!
 //! | | |
 //! |---|---|
-//! | Statements | `response ~ model`, after any `name = expression`; `;` or a new line ends each |
+//! | Statements | `response ~ model`, with any `name = expression` or `name(u, v) = expression`; `;` or a new line ends each |
 //! | Arithmetic | `+ - * / ^` (or `**`), `pi`, and backticks around odd names |
-//! | Functions | Elementary ones, shorthand such as `sines`, and row operators such as `lag`: see [`Builtin::all`] |
+//! | Conditions | `< <= > >= == !=`, `and`, `or`, `not` and `if(test, a, b)` |
+//! | Functions | Elementary and special ones, shorthand such as `sines`, and row operators such as `lag`: see [`Builtin::all`] |
 //!
 //! [`FormulaModel::search`] gives a [`search::Search`], which takes plans, weights, seeds and budgets.
 
 mod analysis;
 mod binding;
+mod derived;
 mod error;
 mod evaluate;
 mod graph;
 mod lower;
 mod math;
+mod mend;
 mod missing;
 mod model;
 mod objective;
@@ -43,6 +46,7 @@ mod origin;
 mod syntax;
 
 pub use binding::{Binding, Standardization};
+pub use derived::Derived;
 pub use error::{Error, Place};
 pub use model::FormulaModel;
 pub use objective::{constant, objective};

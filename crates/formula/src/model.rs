@@ -1,14 +1,19 @@
 //! A bound formula, as a model that a search can fit.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
-use search::{Backend, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Structure};
+use search::{
+    Backend, Fit, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Structure,
+};
 
-use crate::analysis::{Findings, Guide, analyse, cleared, quantities};
+use crate::analysis::{Findings, Guide, Step, analyse, cleared, quantities, steps};
+use crate::derived::Definitions;
 use crate::evaluate::{Program, Tape};
 use crate::graph::{Graph, Id, Node};
-use crate::{Error, Standardization};
+use crate::mend::{fault, mended};
+use crate::{Derived, Error, Standardization};
 
 /// A formula bound to its columns, by [`Formula::bind`](crate::Formula::bind).
 ///
@@ -20,6 +25,7 @@ pub struct FormulaModel {
     pub(crate) rows: Rows,
     pub(crate) held_out: Option<Vec<usize>>,
     pub(crate) standardizations: Vec<Standardization>,
+    pub(crate) definitions: Definitions,
 }
 
 /// The data that a model is bound to.
@@ -39,27 +45,37 @@ pub(crate) struct Rows {
 /// What holds for any rows.
 pub(crate) struct Analysed {
     pub parameters: Vec<Parameter>,
+    /// The formula as written, which shows its parameters' roles, and as it is evaluated.
+    pub written: Id,
     pub root: Id,
     pub derivatives: Vec<Id>,
+    pub steps: Vec<Step>,
     pub guide: Guide,
 }
 
 impl FormulaModel {
-    /// Analyses the graph under `root`, and prepares it for evaluation.
+    /// Analyses the graph under `written`, and prepares it for evaluation.
     pub(crate) fn new(
         mut graph: Graph,
-        root: Id,
+        written: Id,
         mut parameters: Vec<Parameter>,
         rows: Rows,
         backend: Backend,
     ) -> Result<Self, Error> {
+        let columns = Vec::from_iter(rows.inputs.iter().map(Vec::as_slice));
+        let root = mended(&mut graph, written, &columns, rows.observed.len(), parameters.len());
         let Findings { derivatives, structure, oscillations } =
             analyse(&mut graph, root, &mut parameters);
+        let steps = steps(&mut graph, root);
         graph.check()?;
         let roots = Vec::from_iter(
-            derivatives.iter().copied().chain([root]).chain(oscillations.iter().map(|o| o.axis)),
+            derivatives
+                .iter()
+                .copied()
+                .chain([root, written])
+                .chain(steps.iter().flat_map(|step| [step.level, step.slope]))
+                .chain(oscillations.iter().map(|o| o.axis)),
         );
-        let columns = Vec::from_iter(rows.inputs.iter().map(Vec::as_slice));
         let program =
             Program::new(&graph, &roots, &columns, rows.observed.len(), parameters.len(), backend)?;
         let graph = Arc::new(graph);
@@ -74,8 +90,8 @@ impl FormulaModel {
         });
         let structure = Structure { frequencies: frequencies.collect(), ..structure };
         drop(tape);
-        let guide = Guide::new(graph, root, parameters.len());
-        let analysed = Arc::new(Analysed { guide, parameters, root, derivatives });
+        let guide = Guide::new(graph, written, parameters.len());
+        let analysed = Arc::new(Analysed { guide, parameters, written, root, derivatives, steps });
         Ok(Self {
             analysed,
             program,
@@ -83,6 +99,7 @@ impl FormulaModel {
             rows,
             held_out: None,
             standardizations: Vec::new(),
+            definitions: Definitions::default(),
         })
     }
 
@@ -118,6 +135,32 @@ impl FormulaModel {
     /// How each input of each `net` was standardized, in the order written.
     pub fn standardizations(&self) -> &[Standardization] {
         &self.standardizations
+    }
+
+    /// The areas of its peaks, and the definitions that are made of parameters alone, at `fit`.
+    ///
+    /// # Panics
+    ///
+    /// If `fit` is of another model, and lacks their parameters.
+    pub fn derived(&self, fit: &Fit) -> Vec<Derived> {
+        self.definitions.at(&self.analysed.guide.graph, fit)
+    }
+
+    /// The definitions and own functions that serve neither the model nor a derived value.
+    pub fn unused(&self) -> &[String] {
+        &self.definitions.unused
+    }
+
+    /// Whether an input that the model needs on `row` is missing.
+    pub fn lacks_input(&self, row: usize) -> bool {
+        self.rows.undefined.binary_search(&row).is_ok()
+    }
+
+    /// What the formula does on `row` that leaves it without a value at ordinary parameter values,
+    /// such as "divides by zero".
+    pub fn fault(&self, row: usize) -> Option<String> {
+        let values = self.rows.inputs.iter().filter_map(|input| input.get(row).copied());
+        fault(&self.analysed.guide.graph, self.analysed.root, values)
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
@@ -160,16 +203,22 @@ impl Model for FormulaModel {
     }
 
     fn relaxed(&self) -> Option<Box<dyn Model + '_>> {
-        let Analysed { parameters, root, guide, .. } = &*self.analysed;
+        let Analysed { parameters, written, guide, .. } = &*self.analysed;
         let mut graph = Graph::clone(&guide.graph);
-        let root = cleared(&mut graph, *root, Node::Column(self.rows.inputs.len()))?;
+        let root = cleared(&mut graph, *written, Node::Column(self.rows.inputs.len()))?;
         let mut rows = self.rows.clone();
         rows.inputs.push(self.visible());
         Some(Box::new(Self::new(graph, root, parameters.clone(), rows, self.program.backend).ok()?))
     }
 
     fn quantities(&self) -> Vec<Quantity> {
-        quantities(&self.analysed.guide.graph, self.analysed.root, &self.structure)
+        quantities(&self.analysed.guide.graph, self.analysed.written, &self.structure)
+    }
+
+    fn step_positions(&self) -> Vec<usize> {
+        BTreeSet::from_iter(self.analysed.steps.iter().map(|step| step.parameter))
+            .into_iter()
+            .collect()
     }
 
     fn identity(&self) -> Option<u64> {
@@ -198,6 +247,7 @@ impl Model for FormulaModel {
             },
             held_out: None,
             standardizations: Vec::new(),
+            definitions: Definitions::default(),
         }))
     }
 }
@@ -237,6 +287,17 @@ impl Instance for Evaluator<'_> {
         let id =
             self.model.analysed.derivatives.get(parameter).ok_or("there is no such parameter")?;
         Ok(self.write(values, *id, out)?)
+    }
+
+    fn jumps(&mut self, values: &[f64], parameter: usize) -> Vec<f64> {
+        self.tape.set_all(values);
+        let mut jumps = Vec::new();
+        for step in self.model.analysed.steps.iter().filter(|step| step.parameter == parameter) {
+            let rows = self.model.rows.fitted.iter();
+            let reaches = rows.flat_map(|&row| step.reaches(&mut self.tape, row));
+            jumps.extend(reaches.map(|reach| values[parameter] + reach));
+        }
+        jumps
     }
 
     fn suggest(

@@ -36,6 +36,10 @@ pub enum Error {
         name: String,
         column: String,
     },
+    RunTogether {
+        name: String,
+        meant: String,
+    },
     NoColumnUsed {
         parameters: Vec<String>,
         columns: String,
@@ -49,6 +53,11 @@ pub enum Error {
         values: Vec<(String, String)>,
     },
     LeakyGap(Place),
+    LagGap(Place),
+    NoValue {
+        place: Place,
+        fault: String,
+    },
     Value {
         what: &'static str,
         rule: &'static str,
@@ -89,7 +98,7 @@ pub enum Error {
     MissingInput {
         name: String,
         is_x: bool,
-        cause: table::Error,
+        cause: Box<table::Error>,
     },
     /// A column's values would be on another scale than the fitted ones.
     Scale {
@@ -150,6 +159,11 @@ impl Error {
                 if column.chars().all(|c| c.is_alphanumeric() || c == '_') { "" } else { " in its backticks" },
                 option("param", &format!("{name}=..")),
             ),
+            Self::RunTogether { name, meant } => format!(
+                "`{name}` is not a column, but has the name of one in it; if it is a parameter, say so with {}, or \
+                 else\nwrite it as: {meant}",
+                option("param", &format!("{name}=..")),
+            ),
             Self::NoColumnUsed { parameters, columns } => format!(
                 "the model uses no column, so all of `{}` would be parameters; the columns are {columns}",
                 parameters.join("`, `"),
@@ -172,6 +186,14 @@ impl Error {
             ),
             Self::LeakyGap(place) => format!(
                 "the input of `leaky` is missing on {place}, so its later values are unknown; fill that value in",
+            ),
+            Self::LagGap(place) => format!(
+                "the input of a fitted `lag` is missing on {place}; fill that value in, or fix the lag",
+            ),
+            Self::NoValue { place, fault } => format!(
+                "the model on {place} is not a finite number, because it {fault}; leave such rows out with {}, or \
+                 give them a value with if(...)",
+                option("where", ""),
             ),
             Self::Value { what, rule, place, value } => format!("{what} must be {rule}, but {place} has {value}"),
             Self::NegativeWeight(place) => format!("the weight on {place} is negative"),

@@ -47,7 +47,9 @@ mod select;
 pub use advice::{Note, Remarks, Warning};
 pub use compare::{CompareTask, Comparison, PlanSummary, Spread, Target, compare};
 pub use error::{Error, Result};
-pub use fit::{Alternative, Check, Estimate, Fit, FitTask, StageReport, Surrogates, Time, fit};
+pub use fit::{
+    Alternative, Check, Derived, Estimate, Fit, FitTask, StageReport, Surrogates, Time, fit,
+};
 pub use formula::{self, objective};
 pub use inspect::{ColumnSummary, Inspection, TimeSummary, inspect};
 pub use job::{Job, Progress, Staging};

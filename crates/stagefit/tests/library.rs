@@ -60,7 +60,7 @@ fn errors_and_advice_are_typed_and_name_no_flag() {
         Table::from_columns([("x", [3.0, 1.0, 2.0, 4.0]), ("y", [1.0, -4.0, 2.0, 3.0])]).unwrap();
     let error = |formula| stagefit::fit(&table, formula).run().unwrap_err();
     assert!(matches!(error("ln(y) ~ a*x"), Error::Response { place: Place::Row(1), .. }));
-    assert!(matches!(error("a*ln(x - 1)"), Error::NotFinite { place: Place::Row(1), .. }));
+    assert!(matches!(error("a*ln(x - 1)"), Error::NoValue { place: Place::Row(1), .. }));
     assert!(matches!(error("a*X"), Error::Slip { .. }));
     assert!(error("a*X").to_string().ends_with("`param = X=..`"));
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use stagefit::formula::Builtin;
-use stagefit::{Holdout, Objective, Staging};
+use stagefit::{Holdout, Job, Objective, Staging};
 
 use crate::flags::{ModelText, PlanFlags, SearchFlags, Stages, holdout};
 use crate::output;
@@ -20,19 +20,25 @@ Examples:
 
 Formulas:
   A name is a column if the table has one of that name, and otherwise a parameter. Backticks quote
-  odd names. `y ~` may be left out, and `name = expression;` defines an intermediate.
-    + - * / ^ pi";
+  odd names. `y ~` may be left out, and `name = expression;` defines an intermediate,
+  or a derived value to report. `name(u, v) = expression;` defines a function.
+    + - * / ^ pi  < <= > >= == != and or not";
 
 const CLOSING: &str = "\
 COL is a column's name, or its number from 1. Dates count in years for monthly rows, days for daily
 rows and hours for finer ones. Ctrl-C reports and saves the best fit so far.";
 
+const NAMES_IN_A_LINE: usize = 16;
+
 fn after_help() -> String {
     let plain = Builtin::all().filter(|function| function.summary.is_none());
-    let plain = Vec::from_iter(plain.map(|function| function.name)).join(" ");
+    let plain = Vec::from_iter(plain.map(|function| function.name));
+    let plain = String::from_iter(
+        plain.chunks(NAMES_IN_A_LINE).map(|line| format!("\n    {}", line.join(" "))),
+    );
     let others = Builtin::all()
         .filter_map(|function| Some(format!("    {function:<28}{}\n", function.summary?)));
-    format!("{EXAMPLES}  {plain}\n{}\n{CLOSING}", String::from_iter(others))
+    format!("{EXAMPLES}{plain}\n{}\n{CLOSING}", String::from_iter(others))
 }
 
 /// Fit a formula to a table; no starting values are needed
@@ -44,9 +50,9 @@ pub struct FitCommand {
     model: ModelText,
 
     /// Keep rows out of the fit and score it on them: a range of x such as 1940..1970, without its
-    /// end, or the last share of the rows, such as 20%
+    /// end, or the last share of the rows, such as 20%. May be repeated
     #[arg(long, value_name = "ROWS", value_parser = holdout, allow_hyphen_values = true)]
-    holdout: Option<Holdout>,
+    holdout: Vec<Holdout>,
 
     /// Repeat the fit on N random series with the data's spectrum, and rank it among them
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
@@ -77,15 +83,17 @@ pub struct FitCommand {
 }
 
 impl FitCommand {
-    pub fn run(self) -> anyhow::Result<()> {
+    pub fn run(mut self) -> anyhow::Result<()> {
+        let start = self.search.take_saved_start()?;
         let files = self.search.files(self.model.path(), self.out.as_deref())?;
         let (formula, table) = (self.model.checked()?, self.search.table()?);
         let job = stagefit::fit(&table, formula)
-            .holdout(self.holdout)
             .objective(self.objective)
             .stages(self.stages.into_iter().flat_map(|stages| stages.goals))
             .staging(Staging { unchecked: self.no_check, ..self.plan.staging() })
             .surrogates(self.surrogates.unwrap_or(0).into());
+        let job = self.holdout.into_iter().fold(job, Job::holdout);
+        let job = start.iter().fold(job, Job::start);
         let mut written = Ok(());
         let fit = self
             .search

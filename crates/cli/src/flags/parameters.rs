@@ -1,7 +1,11 @@
 //! Bounds, fixed values and starts.
 
-use anyhow::{bail, ensure};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail, ensure};
 use clap::Args;
+use stagefit::SavedFit;
 use stagefit::search::Parameter;
 
 use super::{assignment, constant, range_ends};
@@ -14,12 +18,31 @@ pub struct ParameterFlags {
     #[arg(long = "param", value_name = "NAME=LO..HI", value_parser = bounded, value_delimiter = ',')]
     bounded: Vec<Parameter>,
 
-    /// Begin the first search with a parameter at this value
+    /// Begin the first search with a parameter at this value, or with `fit`, from a saved FIT.json
     #[arg(long = "start", value_name = "NAME=VALUE", value_parser = start, value_delimiter = ',')]
-    start_values: Vec<(String, f64)>,
+    start_values: Vec<Start>,
+}
+
+#[derive(Clone, Debug)]
+enum Start {
+    Value(String, f64),
+    Saved(PathBuf),
 }
 
 impl ParameterFlags {
+    /// Reads the saved fit among the starts, if there is one, and takes it out of them.
+    pub fn take_saved(&mut self) -> anyhow::Result<Option<SavedFit>> {
+        let files = self.start_values.extract_if(.., |start| matches!(start, Start::Saved(_)));
+        match &Vec::from_iter(files)[..] {
+            [] => Ok(None),
+            [Start::Saved(path)] => {
+                let saved = File::open(path).map_err(Into::into).and_then(SavedFit::read);
+                saved.map(Some).with_context(|| format!("cannot read {}", path.display()))
+            }
+            _ => bail!("--start takes one saved fit"),
+        }
+    }
+
     /// One parameter for each name, with all that the flags say about it.
     pub fn combined(&self) -> anyhow::Result<Vec<Parameter>> {
         let mut all: Vec<Parameter> = Vec::new();
@@ -28,7 +51,10 @@ impl ParameterFlags {
             ensure!(all.iter().all(|known| known.name() != name), "--param names `{name}` twice");
             all.push(parameter.clone());
         }
-        for (name, value) in &self.start_values {
+        for start in &self.start_values {
+            let Start::Value(name, value) = start else {
+                bail!("only `fit` can begin from a saved fit; write --start NAME=VALUE");
+            };
             let known = all.iter().position(|known| known.name() == name);
             let parameter = known.map_or_else(|| Parameter::free(name), |at| all.remove(at));
             ensure!(parameter.start_value().is_none(), "--start names `{name}` twice");
@@ -59,7 +85,10 @@ fn bounded(text: &str) -> anyhow::Result<Parameter> {
     })
 }
 
-fn start(text: &str) -> anyhow::Result<(String, f64)> {
+fn start(text: &str) -> anyhow::Result<Start> {
+    if Path::new(text).is_file() || text.ends_with(".json") {
+        return Ok(Start::Saved(text.into()));
+    }
     let (name, value) = assignment(text, "NAME=VALUE")?;
-    Ok((name.into(), constant(value)?))
+    Ok(Start::Value(name.into(), constant(value)?))
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, value_parser};
 use jiff::SignedDuration;
-use stagefit::{Job, Order, Table};
+use stagefit::{Job, Order, SavedFit, Table};
 
 use super::{Input, ParameterFlags};
 use crate::output::{Destination, FLAGS, Outputs, Watch};
@@ -22,12 +22,16 @@ pub struct SearchFlags {
     #[arg(long, value_name = "COL")]
     y: Option<String>,
 
-    /// A column of weights; a weight of 0 leaves its row out
-    #[arg(long, value_name = "COL")]
+    /// Take only the rows on which a condition holds, such as 'x > 0 and depth < 5'
+    #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
+    filter: Option<String>,
+
+    /// A column of weights, or an expression such as '1/y^2'; a weight of 0 leaves its row out
+    #[arg(long, value_name = "EXPR")]
     weights: Option<String>,
 
-    /// A column of known measurement errors, as standard deviations
-    #[arg(long, value_name = "COL")]
+    /// A column of known measurement errors, as standard deviations, or an expression such as 'sqrt(y)'
+    #[arg(long, value_name = "EXPR")]
     sigma: Option<String>,
 
     /// The column that puts rows in order, or `none` for the file's order [default: time]
@@ -89,6 +93,11 @@ impl SearchFlags {
         Ok(Files { fit: outputs.file(out)?, plot: outputs.plot(self.plot.as_deref())? })
     }
 
+    /// The saved fit that `--start` names. Only `fit` can begin from one, so it takes it out.
+    pub fn take_saved_start(&mut self) -> anyhow::Result<Option<SavedFit>> {
+        self.parameters.take_saved()
+    }
+
     /// Starts the threads, and reads the table.
     pub fn table(&self) -> anyhow::Result<Table> {
         if let Some(threads) = self.limits.threads {
@@ -108,7 +117,7 @@ impl SearchFlags {
     ) -> anyhow::Result<R> {
         let Limits { seed, threads, time, evaluations } = self.limits;
         let job = self.parameters.combined()?.into_iter().fold(job, Job::parameter);
-        let job = job.x(self.x.as_deref()).y(self.y.as_deref());
+        let job = job.x(self.x.as_deref()).y(self.y.as_deref()).filter(self.filter.as_deref());
         let job = job.weights(self.weights.as_deref()).sigma(self.sigma.as_deref());
         let job = job.order(match &self.order {
             Some(name) if name.eq_ignore_ascii_case("none") => Order::AsGiven,

@@ -31,7 +31,7 @@ fn a_file_of_the_wrong_kind_is_recognized() {
 #[test]
 fn a_constant_taken_for_a_parameter_is_noted() {
     let notes = |model| fit(model, &[], &decay(0.0))["notes"].to_string();
-    assert!(notes("a*e^(-0.2*x) + c").contains("write exp(...)"));
+    assert!(notes("a*e^(-0.2*x) + c").contains("Euler's number"));
     assert!(notes("c + PI*x").contains("write pi"));
     assert!(!notes("e + slope^2*x").contains("is a parameter"));
 }

@@ -2,6 +2,7 @@
 
 mod advice;
 mod compare;
+mod expressions;
 mod fit;
 mod inspect;
 mod names;

@@ -6,12 +6,23 @@ use search::{Parameter, Scale, Structure, Term};
 
 use super::Analysis;
 use super::sinusoids::Sinusoid;
-use crate::graph::{Node, ZERO};
+use crate::graph::{Binary, Node, ZERO};
 
 impl Analysis<'_> {
     pub(super) fn terms(&mut self, parameters: &[Parameter], sinusoids: &[Sinusoid]) -> Structure {
         let shape = |index: usize| &self.graph.facts[self.derivative(self.root, index)].parameters;
-        let mut candidates = Vec::from_iter(self.graph.facts[self.root].parameters.ones());
+        // A jump leaves no trace in a derivative, so the parameters that move one only seem linear.
+        let mut smooth = self.graph.facts[self.root].parameters.clone();
+        for &id in &self.nodes {
+            let jumping = match self.graph.nodes[id] {
+                Node::Call(function, _) if function.jumps() => id,
+                Node::Binary(Binary::Equal | Binary::Mod, _) => id,
+                Node::Binary(Binary::Gate, [test, _]) => test,
+                _ => continue,
+            };
+            smooth.difference_with(&self.graph.facts[jumping].parameters);
+        }
+        let mut candidates = Vec::from_iter(smooth.ones());
         candidates.retain(|&index| {
             matches!(parameters[index].scale(), Scale::Linear | Scale::Log)
                 && !shape(index).contains(index)
@@ -64,8 +75,15 @@ impl Analysis<'_> {
         }
         let rest = zeroed[&self.root];
         // A parameter that cancels out of the formula still has to be listed somewhere.
+        let is_in_a_term = |index: usize| {
+            let shape =
+                |&own: &usize| self.graph.depends_on(self.derivative(self.root, own), index);
+            linear.contains(&index) || linear.iter().any(shape)
+        };
         let idle = (0..parameters.len()).filter(|&index| {
-            !parameters[index].is_fixed() && !self.graph.depends_on(self.root, index)
+            !parameters[index].is_fixed()
+                && !self.graph.depends_on(rest, index)
+                && !is_in_a_term(index)
         });
         let remainder = Vec::from_iter(self.graph.facts[rest].parameters.ones().chain(idle));
         Structure {

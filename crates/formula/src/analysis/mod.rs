@@ -7,6 +7,7 @@ mod poles;
 mod quantities;
 mod scalar;
 mod sinusoids;
+mod steps;
 
 use std::collections::HashMap;
 
@@ -15,11 +16,12 @@ pub(crate) use guess::Guide;
 pub(crate) use poles::cleared;
 pub(crate) use quantities::quantities;
 use search::{Parameter, Structure};
+pub(crate) use steps::{Step, steps};
 
 use crate::graph::{Function, Graph, Id, Node, ZERO};
 
 /// Some nodes are walked as trees, so only small expressions count.
-const LARGEST: u32 = 200;
+pub(crate) const LARGEST: u32 = 200;
 
 /// What the analysis of one formula works with.
 struct Analysis<'a> {
@@ -78,6 +80,8 @@ fn is_proportional(parent: &Node, child: Id) -> bool {
     match *parent {
         Node::Mul(_) | Node::Lag(..) | Node::Smooth(..) => true,
         Node::Binary(crate::graph::Binary::Div, [first, second])
+        | Node::Binary(crate::graph::Binary::Gate, [second, first])
+        | Node::Delay { operands: [first, second], .. }
         | Node::Leaky { operands: [first, second], .. } => first == child && second != child,
         _ => false,
     }

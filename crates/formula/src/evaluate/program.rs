@@ -107,9 +107,7 @@ impl Program {
     /// The same program on some of the rows, unless a row operator needs them all.
     pub fn restrict(&self, rows: &[usize]) -> Option<Self> {
         let Code { graph, dependents, .. } = &*self.code;
-        let along_rows = |&id: &Id| {
-            matches!(graph.nodes[id], Node::Leaky { .. } | Node::Lag(..) | Node::Smooth(..))
-        };
+        let along_rows = |&id: &Id| graph.nodes[id].runs_along_rows();
         let columns = || {
             self.columns
                 .iter()

@@ -41,6 +41,17 @@ pub(crate) fn lag<T: Copy>(input: &[T], rows: isize, fill: T, out: &mut [T]) {
     }
 }
 
+/// `input` so many `rows` earlier, on straight lines between its rows. It is zero outside them.
+pub(super) fn delay(input: &[f64], rows: f64, out: &mut [f64]) {
+    let (whole, share) = (rows.floor() as isize, rows - rows.floor());
+    let at = |row: usize, lag: isize| {
+        row.checked_sub_signed(lag).and_then(|row| input.get(row)).copied().unwrap_or(0.0)
+    };
+    for (row, out) in out.iter_mut().enumerate() {
+        *out = (1.0 - share) * at(row, whole) + share * at(row, whole.saturating_add(1));
+    }
+}
+
 /// The mean of `width` rows centred on each row. An even width gives half weight to one more row
 /// on each side, and near the ends the mean is over the rows that exist.
 pub(crate) fn smooth(input: &[f64], width: usize, out: &mut [f64]) {

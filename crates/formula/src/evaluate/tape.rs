@@ -180,6 +180,11 @@ impl<'a> Tape<'a> {
                     rows::leaky(&self.column(input)[start..], decay, &mut out[start..]);
                 }
             }
+            Node::Delay { operands: [input, lag], start } => {
+                let lag = self.scalar(lag);
+                out[..start].fill(0.0);
+                rows::delay(&self.column(input)[start..], lag, &mut out[start..]);
+            }
             Node::Lag(input, lag) => rows::lag(self.column(input), lag, 0.0, out),
             Node::Smooth(input, width) => rows::smooth(self.column(input), width, out),
         }
@@ -194,7 +199,7 @@ impl Drop for Tape<'_> {
     }
 }
 
-/// Each arm names its operation, so that its loop is compiled for that one alone.
+/// Each cheap operation is named in its arm, so that its loop is compiled for that one alone.
 fn binary_columns(backend: Backend, binary: Binary, operands: [&[f64]; 2], out: &mut [f64]) {
     match binary {
         Binary::Pow => math::pow(backend, operands[0], operands[1], out),
@@ -202,5 +207,8 @@ fn binary_columns(backend: Backend, binary: Binary, operands: [&[f64]; 2], out: 
         Binary::Min => zip(backend, operands, out, |a, b| Binary::Min.apply(a, b)),
         Binary::Max => zip(backend, operands, out, |a, b| Binary::Max.apply(a, b)),
         Binary::Less => zip(backend, operands, out, |a, b| Binary::Less.apply(a, b)),
+        Binary::Equal => zip(backend, operands, out, |a, b| Binary::Equal.apply(a, b)),
+        Binary::Gate => zip(backend, operands, out, |a, b| Binary::Gate.apply(a, b)),
+        _ => zip(backend, operands, out, |a, b| binary.apply(a, b)),
     }
 }

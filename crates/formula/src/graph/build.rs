@@ -1,5 +1,7 @@
 //! Constructors that simplify as they go.
 
+use std::collections::HashMap;
+
 use super::{Binary, Function, Graph, Id, Node, ONE, ZERO};
 
 /// A longer sum stays nested in another, or definitions could double its length on every line.
@@ -94,6 +96,13 @@ impl Graph {
         let rest = match (a_rest, b_rest) {
             (_, ONE) => a_rest,
             (ONE, _) => self.call(Function::Recip, b_rest),
+            // As a sign, the step is known for one.
+            _ if self.nodes[b_rest] == Node::Call(Function::Abs, a_rest) => {
+                self.call(Function::Sign, a_rest)
+            }
+            _ if self.nodes[a_rest] == Node::Call(Function::Abs, b_rest) => {
+                self.call(Function::Sign, b_rest)
+            }
             _ => self.insert(Node::Binary(Binary::Div, [a_rest, b_rest])),
         };
         self.mul(factor, rest)
@@ -134,6 +143,26 @@ impl Graph {
         self.mul(factor, applied)
     }
 
+    pub fn delay(&mut self, input: Id, rows: Id, start: usize) -> Id {
+        self.along_rows(input, |input| Node::Delay { operands: [input, rows], start })
+    }
+
+    /// Rebuilds `root` from the leaves up. `replace` is given each node as written, and as it is with
+    /// its operands replaced.
+    pub fn rewrite(&mut self, root: Id, mut replace: impl FnMut(&mut Self, Id, Id) -> Id) -> Id {
+        let mut changed = HashMap::new();
+        for written in self.reachable([root]) {
+            let node = self.nodes[written].clone();
+            let id = if node.operands().any(|operand| changed.contains_key(&operand)) {
+                self.rebuild(&node, |operand| *changed.get(&operand).unwrap_or(&operand))
+            } else {
+                written
+            };
+            changed.extend(Some((written, replace(self, written, id))).filter(|(a, b)| a != b));
+        }
+        *changed.get(&root).unwrap_or(&root)
+    }
+
     /// The same operation on other operands.
     pub fn rebuild(&mut self, node: &Node, operand: impl Fn(Id) -> Id) -> Id {
         match *node {
@@ -141,6 +170,7 @@ impl Graph {
             Node::Sum(ref terms) => self.sum(terms.iter().map(|&term| operand(term))),
             Node::Mul([a, b]) => self.mul(operand(a), operand(b)),
             Node::Binary(Binary::Div, [a, b]) => self.div(operand(a), operand(b)),
+            Node::Binary(Binary::Gate, [a, b]) => self.gate(operand(a), operand(b)),
             Node::Binary(binary, [a, b]) => self.binary(binary, operand(a), operand(b)),
             Node::Call(function, a) => self.call(function, operand(a)),
             Node::Leaky { operands: [input, decay], start } => {
@@ -148,6 +178,9 @@ impl Graph {
                     operands: [input, operand(decay)],
                     start,
                 })
+            }
+            Node::Delay { operands: [input, rows], start } => {
+                self.delay(operand(input), operand(rows), start)
             }
             Node::Lag(input, rows) => {
                 self.along_rows(operand(input), |input| Node::Lag(input, rows))

@@ -1,6 +1,7 @@
 //! Exact derivatives, as more nodes of the same graph.
 
 use std::collections::HashMap;
+use std::f64::consts::FRAC_2_SQRT_PI;
 
 use super::{Binary, Function, Graph, Id, Node, ONE, ZERO};
 
@@ -16,6 +17,11 @@ impl Graph {
             }
         }
         known
+    }
+
+    pub fn derivative(&mut self, id: Id, parameter: usize) -> Id {
+        let nodes = self.reachable([id]);
+        self.derivatives(&nodes, parameter).get(&id).copied().unwrap_or(ZERO)
     }
 
     /// A node's derivative, given its operands'.
@@ -49,7 +55,42 @@ impl Graph {
                 let second = self.sub(ONE, first);
                 self.mix([(d(a), first), (d(b), second)])
             }
-            Node::Binary(Binary::Less, _) => ZERO,
+            Node::Binary(Binary::Less | Binary::Equal, _) => ZERO,
+            Node::Binary(Binary::Gate, [test, value]) => self.gate(test, d(value)),
+            Node::Binary(Binary::Atan2, [a, b]) => {
+                let squares = [a, b].map(|side| self.call(Function::Power(2), side));
+                let (radius, opposite) = (self.sum(squares), self.scale(-1.0, a));
+                let turn = self.mix([(d(a), b), (d(b), opposite)]);
+                self.div(turn, radius)
+            }
+            Node::Binary(Binary::Mod, [a, b]) => {
+                let removed = self.sub(id, a);
+                let turns = self.div(removed, b);
+                self.mix([(d(a), ONE), (d(b), turns)])
+            }
+            Node::Binary(Binary::ExpErfc, [a, b]) => {
+                let square = self.call(Function::Power(2), b);
+                let exponent = self.sub(a, square);
+                let bell = self.call(Function::Exp, exponent);
+                let falling = self.scale(-FRAC_2_SQRT_PI, bell);
+                self.mix([(d(a), id), (d(b), falling)])
+            }
+            Node::Binary(Binary::Voigt, [a, b]) => {
+                let by_real = self.binary(Binary::VoigtByReal, a, b);
+                let by_imaginary = self.binary(Binary::VoigtByImaginary, a, b);
+                self.mix([(d(a), by_real), (d(b), by_imaginary)])
+            }
+            // No formula can name these, so no fit needs their slopes.
+            Node::Binary(Binary::VoigtByReal | Binary::VoigtByImaginary, _) => {
+                self.number(f64::NAN)
+            }
+            Node::Delay { operands: [input, rows], start } => {
+                let near = self.call(Function::Floor, rows);
+                let far = self.sum([near, ONE]);
+                let [near, far] = [near, far].map(|rows| self.delay(input, rows, start));
+                let (slope, delayed) = (self.sub(far, near), self.delay(d(input), rows, start));
+                self.mix([(delayed, ONE), (d(rows), slope)])
+            }
             Node::Leaky { operands: [input, decay], start } => {
                 let previous = self.insert(Node::Lag(id, 1));
                 let input = self.mix([(d(input), ONE), (d(decay), previous)]);

@@ -5,15 +5,19 @@
 //! so that what is constant in `rest` is computed once, and so that the analysis sees one form.
 
 mod build;
+mod conditions;
 mod derive;
 mod functions;
 mod node;
+mod probe;
 
 use std::collections::HashMap;
 
+pub(crate) use conditions::Comparison;
 use fixedbitset::FixedBitSet;
-pub(crate) use functions::{Function, Role};
+pub(crate) use functions::{Bessel, Function, Role};
 pub(crate) use node::{Binary, Node};
+pub(crate) use probe::{Probe, generic};
 
 use crate::Error;
 
@@ -61,7 +65,7 @@ impl Graph {
         if let Some(&id) = self.known.get(&node) {
             return id;
         }
-        let along_rows = matches!(node, Node::Leaky { .. } | Node::Lag(..) | Node::Smooth(..));
+        let along_rows = node.runs_along_rows();
         let mut facts = Facts {
             varying: along_rows || matches!(node, Node::Column(_)),
             wavy: along_rows || matches!(node, Node::Call(Function::Sin | Function::Cos, _)),

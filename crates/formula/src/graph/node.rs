@@ -1,6 +1,7 @@
 //! The operations, and what each does to single numbers.
 
 use super::{Function, Id};
+use crate::math::special::{self, truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Node {
@@ -19,6 +20,11 @@ pub(crate) enum Node {
     },
     /// The operand so many rows earlier, or zero where there is no such row.
     Lag(Id, isize),
+    /// The input a scalar number of rows earlier, interpolated. It is zero outside the rows from `start`.
+    Delay {
+        operands: [Id; 2],
+        start: usize,
+    },
     /// The centred mean over so many rows.
     Smooth(Id, usize),
 }
@@ -31,6 +37,17 @@ pub(crate) enum Binary {
     Max,
     /// One if the first operand is the lesser, and otherwise zero.
     Less,
+    Equal,
+    /// The second operand, or zero where the first is zero.
+    Gate,
+    Atan2,
+    Mod,
+    /// `exp(a)·erfc(b)`.
+    ExpErfc,
+    /// The real part of the Faddeeva function of `a + ib`, and its slopes by `a` and by `b`.
+    Voigt,
+    VoigtByReal,
+    VoigtByImaginary,
 }
 
 impl Node {
@@ -38,14 +55,20 @@ impl Node {
         let operands: &[Id] = match self {
             Self::Number(_) | Self::Parameter(_) | Self::Column(_) => &[],
             Self::Sum(terms) => terms,
-            Self::Mul(operands) | Self::Binary(_, operands) | Self::Leaky { operands, .. } => {
-                operands
-            }
+            Self::Mul(operands)
+            | Self::Binary(_, operands)
+            | Self::Leaky { operands, .. }
+            | Self::Delay { operands, .. } => operands,
             Self::Call(_, operand) | Self::Lag(operand, _) | Self::Smooth(operand, _) => {
                 std::slice::from_ref(operand)
             }
         };
         operands.iter().copied()
+    }
+
+    /// Whether a row's value rests on other rows.
+    pub fn runs_along_rows(&self) -> bool {
+        matches!(self, Self::Leaky { .. } | Self::Delay { .. } | Self::Lag(..) | Self::Smooth(..))
     }
 
     /// A scalar node's value, given the parameters' and its operands'.
@@ -62,7 +85,11 @@ impl Node {
             Self::Mul([a, b]) => operand(a) * operand(b),
             Self::Binary(binary, [a, b]) => binary.apply(operand(a), operand(b)),
             Self::Call(function, a) => function.apply(operand(a)),
-            Self::Column(_) | Self::Leaky { .. } | Self::Lag(..) | Self::Smooth(..) => f64::NAN,
+            Self::Column(_)
+            | Self::Leaky { .. }
+            | Self::Delay { .. }
+            | Self::Lag(..)
+            | Self::Smooth(..) => f64::NAN,
         }
     }
 }
@@ -77,7 +104,17 @@ impl Binary {
             Self::Min if a < b || a.is_nan() => a,
             Self::Max if a > b || a.is_nan() => a,
             Self::Min | Self::Max => b,
-            Self::Less => f64::from(u8::from(a < b)),
+            Self::Less | Self::Equal if b.is_nan() => b,
+            Self::Less => truth(a < b, a),
+            Self::Equal => truth(a == b, a),
+            Self::Gate if a == 0.0 || a.is_nan() => a,
+            Self::Gate => b,
+            Self::Atan2 => a.atan2(b),
+            Self::Mod => special::modulo(a, b),
+            Self::ExpErfc => special::exp_erfc(a, b),
+            Self::Voigt => special::faddeeva(a, b).re,
+            Self::VoigtByReal => special::faddeeva_slope(a, b).re,
+            Self::VoigtByImaginary => -special::faddeeva_slope(a, b).im,
         }
     }
 }

@@ -15,6 +15,7 @@ mod exponential;
 mod logarithm;
 mod map;
 mod power;
+pub mod special;
 #[cfg(test)]
 mod tests;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::graph::{Binary, Function, Role};
+use crate::graph::{Bessel, Binary, Comparison, Function, Role};
 
 /// A function of the formula language. It displays as it is called, such as `lag(u, rows)`.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +23,14 @@ pub(crate) enum Meaning {
     /// The operation, over all of the arguments in turn.
     Fold(Binary),
     Power,
+    Compare(Comparison),
+    And,
+    Or,
+    Not,
+    If,
+    Bessel(Bessel),
+    Voigt,
+    Peaks(Peak),
     Leaky,
     Lag,
     Smooth,
@@ -32,13 +40,32 @@ pub(crate) enum Meaning {
     Net,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Peak {
+    Gaussian,
+    Lorentzian,
+    /// A mix of the two, of one width.
+    Voigt,
+}
+
 const MORE: &str = "...";
 
 #[rustfmt::skip]
-const COMPOUND: [(&str, &[&str], Option<&str>, Meaning); 10] = [
+const COMPOUND: [(&str, &[&str], Option<&str>, Meaning); 21] = [
     ("tan", &["u"], None, Meaning::Tan),
     ("min", &["u", "v", MORE], None, Meaning::Fold(Binary::Min)),
     ("max", &["u", "v", MORE], None, Meaning::Fold(Binary::Max)),
+    ("pow", &["u", "v"], None, Meaning::Power),
+    ("atan2", &["y", "x"], None, Meaning::Fold(Binary::Atan2)),
+    ("mod", &["u", "v"], None, Meaning::Fold(Binary::Mod)),
+    ("if", &["test", "a", "b"], Some("a where the test holds, and b elsewhere"), Meaning::If),
+    ("besselj", &["n", "u"], Some("Bessel's J of whole order n"), Meaning::Bessel(Bessel::J)),
+    ("besseli", &["n", "u"], Some("the modified Bessel function I"), Meaning::Bessel(Bessel::I)),
+    ("besselk", &["n", "u"], Some("the modified Bessel function K"), Meaning::Bessel(Bessel::K)),
+    ("voigt", &["u", "sigma", "gamma"], Some("the Voigt profile, of unit area"), Meaning::Voigt),
+    ("gaussians", &["x", "count"], Some("Gaussian peaks"), Meaning::Peaks(Peak::Gaussian)),
+    ("lorentzians", &["x", "count"], Some("Lorentzian peaks"), Meaning::Peaks(Peak::Lorentzian)),
+    ("voigts", &["x", "count"], Some("peaks that mix those two shapes"), Meaning::Peaks(Peak::Voigt)),
     ("sines", &["x", "count"], Some("sinusoids of free frequency"), Meaning::Sines),
     ("waves", &["x", "period", MORE], Some("sinusoids of known periods"), Meaning::Waves),
     ("pulse", &["t", "phase", "sharpness"], Some("one pulse for each unit of t"), Meaning::Pulse),
@@ -78,7 +105,11 @@ impl Meaning {
 
     /// Whether it has a meaning on single numbers.
     pub fn takes_numbers(self) -> bool {
-        !self.runs_along_rows() && !matches!(self, Self::Sines | Self::Waves | Self::Net)
+        !self.runs_along_rows() && !self.adds_parameters()
+    }
+
+    pub fn adds_parameters(self) -> bool {
+        matches!(self, Self::Sines | Self::Waves | Self::Net | Self::Peaks(_))
     }
 
     pub fn oscillates(self) -> bool {

@@ -3,6 +3,15 @@
 use std::ops::Range;
 
 use crate::Error;
+use crate::graph::Comparison;
+
+/// The longer of two alike comes first.
+#[rustfmt::skip]
+const COMPARISONS: [(&str, Comparison); 9] = [
+    ("<=", Comparison::AtMost), ("≤", Comparison::AtMost), ("<", Comparison::Less),
+    (">=", Comparison::AtLeast), ("≥", Comparison::AtLeast), (">", Comparison::Greater),
+    ("!=", Comparison::Unequal), ("≠", Comparison::Unequal), ("==", Comparison::Equal),
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
@@ -10,7 +19,14 @@ pub(super) enum Token {
     Name(String),
     /// An operator, bracket or comma. `**` becomes `^`, and a line's end becomes `;`.
     Symbol(char),
+    Compare(Comparison),
     End,
+}
+
+impl Token {
+    pub fn begins_operand(&self) -> bool {
+        matches!(self, Self::Number(_) | Self::Name(_) | Self::Symbol('('))
+    }
 }
 
 pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
@@ -21,8 +37,13 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
         let run = |belongs: fn(char) -> bool| rest.find(|c| !belongs(c)).unwrap_or(rest.len());
         let refuse = |len: usize, problem: &str| Err(Error::at(text, at..at + len, problem));
         // A line goes on inside brackets, and after an operator.
-        let unfinished =
-            depth > 0 || matches!(tokens.last(), Some((Token::Symbol(last), _)) if *last != ')');
+        let unfinished = depth > 0 || ends_with_operator(text, &tokens);
+        let comparison = COMPARISONS.iter().find(|(symbol, _)| rest.starts_with(symbol));
+        if let Some(&(symbol, comparison)) = comparison {
+            tokens.push((Token::Compare(comparison), at..at + symbol.len()));
+            at += symbol.len();
+            continue;
+        }
         let (token, len) = match first {
             '\n' | '\r' if !unfinished => (Some(Token::Symbol(';')), 1),
             '#' => (None, run(|c| c != '\n' && c != '\r')),
@@ -40,7 +61,7 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
                 _ => return refuse(1, "this backtick needs a name and a closing backtick"),
             },
             _ if first.is_alphabetic() || first == '_' => {
-                let len = run(|c| c.is_alphanumeric() || c == '_' || c == '.');
+                let len = name_length(rest);
                 (Some(Token::Name(rest[..len].into())), len)
             }
             '*' if rest.starts_with("**") => (Some(Token::Symbol('^')), 2),
@@ -64,7 +85,24 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
     Ok(tokens)
 }
 
-fn number_length(text: &str) -> usize {
+/// `and` and `or` are operators only after an operand, and elsewhere they are names.
+fn ends_with_operator(text: &str, tokens: &[(Token, Range<usize>)]) -> bool {
+    let is_operand =
+        |token: &Token| matches!(token, Token::Number(_) | Token::Name(_) | Token::Symbol(')'));
+    match tokens {
+        [.., (before, _), (Token::Name(_), span)] => {
+            is_operand(before) && matches!(&text[span.clone()], "and" | "or")
+        }
+        [.., (last, _)] => !is_operand(last),
+        [] => false,
+    }
+}
+
+pub(super) fn name_length(text: &str) -> usize {
+    text.find(|c: char| !c.is_alphanumeric() && c != '_' && c != '.').unwrap_or(text.len())
+}
+
+pub(super) fn number_length(text: &str) -> usize {
     let digits = |from: usize, point: bool| {
         from + text[from..]
             .bytes()

@@ -1,7 +1,9 @@
 //! The formula language, as written.
 
 mod builtin;
+mod habits;
 mod lexer;
+mod own;
 mod parser;
 
 use std::collections::HashSet;
@@ -10,7 +12,7 @@ use std::ops::Range;
 use std::str::FromStr;
 
 pub use builtin::Builtin;
-pub(crate) use builtin::Meaning;
+pub(crate) use builtin::{Meaning, Peak};
 
 use crate::Error;
 
@@ -26,6 +28,12 @@ pub struct Formula {
     pub(crate) text: String,
     /// The definitions that the model uses, in order.
     pub(crate) definitions: Vec<(String, Expr)>,
+    /// Those, and the others.
+    pub(crate) every_definition: Vec<(String, Expr)>,
+    /// Its own functions that are never called.
+    pub(crate) uncalled: Vec<String>,
+    /// Whether the model uses `e` for nothing but the base of powers.
+    pub(crate) only_raises_e: bool,
     /// Every defined name, used or not, with its place.
     pub(crate) defined: Vec<(String, Range<usize>)>,
     pub(crate) response: Option<Expr>,
@@ -68,11 +76,20 @@ impl Expr {
         }
     }
 
-    fn name(&self) -> Option<&str> {
+    /// Whether it needs no rows, and adds no parameters.
+    pub fn is_arithmetic(&self) -> bool {
+        let mut is = true;
+        self.walk(&mut |expr| {
+            is &= !matches!(expr.kind, Kind::Call(call, _) if !call.takes_numbers())
+        });
+        is
+    }
+
+    pub fn name(&self) -> Option<&str> {
         if let Kind::Name(name) = &self.kind { Some(name) } else { None }
     }
 
-    fn names(&self) -> Vec<(&str, &Range<usize>)> {
+    pub fn names(&self) -> Vec<(&str, &Range<usize>)> {
         let mut names = Vec::new();
         self.walk(&mut |expr| {
             if let Kind::Name(name) = &expr.kind {
@@ -84,8 +101,17 @@ impl Expr {
 }
 
 impl Formula {
-    /// Reads a formula. A syntax error points at its place.
+    /// Reads a formula. A syntax error points at its place, and corrects the habits of other tools.
     pub fn parse(text: &str) -> Result<Self, Error> {
+        Self::read(text).map_err(|mut error| {
+            if let Error::Text { place, .. } = &mut error {
+                place.corrected = habits::corrected(text).map(Into::into);
+            }
+            error
+        })
+    }
+
+    fn read(text: &str) -> Result<Self, Error> {
         if text.len() > MAX_LENGTH {
             return Err(Error::TooLarge(format!(
                 "it has {} bytes, and the limit is {MAX_LENGTH}",
@@ -94,16 +120,14 @@ impl Formula {
         }
         let (mut definitions, mut defined, mut model) = (Vec::new(), Vec::new(), None);
         let mut seen: HashSet<String> = HashSet::new();
-        for statement in parser::statements(text)? {
+        let (statements, functions) = parser::statements(text)?;
+        for statement in statements {
             match statement {
-                Statement::Definition { span, .. }
-                | Statement::Model { prediction: Expr { span, .. }, .. }
-                    if model.is_some() =>
-                {
+                Statement::Model { prediction: Expr { span, .. }, .. } if model.is_some() => {
                     return Err(Error::at(
                         text,
                         span,
-                        "the model must be the last statement; to go on over a line, end that line with the operator",
+                        "there is a model already; to go on over a line, end that line with the operator",
                     ));
                 }
                 Statement::Definition { name, span, value } => {
@@ -118,7 +142,11 @@ impl Formula {
                     defined.push((name.clone(), span));
                     definitions.push((name, value));
                 }
-                Statement::Model { response, prediction } => model = Some((response, prediction)),
+                Statement::Model { response, prediction } => {
+                    let names = response.iter().chain([&prediction]).flat_map(Expr::names);
+                    seen.extend(names.map(|(name, _)| name.into()));
+                    model = Some((response, prediction));
+                }
             }
         }
         let Some((response, prediction)) = model else {
@@ -127,17 +155,31 @@ impl Formula {
                     span,
                     format!("`=` only defines a name; to fit `{name}`, write `{name} ~ ...`"),
                 ),
+                None if !functions.is_empty() => {
+                    (0..0, "this only defines a function; the model is written `y ~ ...`".into())
+                }
                 None => (0..0, "the formula is empty".into()),
             };
             return Err(Error::at(text, span, problem));
         };
-        let mut formula = Self { text: text.into(), definitions, defined, response, prediction };
+        let uncalled = functions.into_iter().filter(|own| !own.is_called).map(|own| own.name);
+        let mut formula = Self {
+            text: text.into(),
+            every_definition: definitions.clone(),
+            definitions,
+            uncalled: uncalled.collect(),
+            only_raises_e: false,
+            defined,
+            response,
+            prediction,
+        };
         let used: HashSet<String> = formula
             .reach(formula.response.iter().chain([&formula.prediction]))
             .into_iter()
             .map(Into::into)
             .collect();
         formula.definitions.retain(|(name, _)| used.contains(name));
+        formula.only_raises_e = formula.only_raises("e");
         Ok(formula)
     }
 
@@ -150,6 +192,11 @@ impl Formula {
     /// as `sines` adds are not among them.
     pub fn input_names(&self) -> Vec<&str> {
         self.open_names(&self.prediction)
+    }
+
+    /// Whether a left side is written.
+    pub fn has_response(&self) -> bool {
+        self.response.is_some()
     }
 
     /// The left side as written, or `y` if it was left out.
@@ -173,12 +220,29 @@ impl Formula {
         self.prediction.name()
     }
 
+    /// Whether `name` is Euler's number, provided that it is neither a column nor given bounds or a
+    /// start. That is so for an `e` that is only raised to powers.
+    pub fn may_be_euler(&self, name: &str) -> bool {
+        name == "e" && self.only_raises_e
+    }
+
     /// Whether `name` is the base of a power.
     pub fn raises(&self, name: &str) -> bool {
-        let powers = self.calls_of(|call| call == Meaning::Power);
+        self.powers_of(name) > 0
+    }
+
+    fn powers_of(&self, name: &str) -> usize {
+        let powers = self.calls_of(|call| call == Meaning::Power).into_iter();
         powers
-            .iter()
-            .any(|call| matches!(&call.kind, Kind::Call(_, both) if both[0].name() == Some(name)))
+            .filter(
+                |call| matches!(&call.kind, Kind::Call(_, both) if both[0].name() == Some(name)),
+            )
+            .count()
+    }
+
+    fn only_raises(&self, name: &str) -> bool {
+        let uses = self.statements().flat_map(Expr::names).filter(|used| used.0 == name).count();
+        uses == self.powers_of(name) && self.defined.iter().all(|defined| defined.0 != name)
     }
 
     /// Whether the formula has a sine, a cosine or shorthand for them.
@@ -214,13 +278,7 @@ impl Formula {
 
     pub(crate) fn calls_of(&self, wanted: impl Fn(Meaning) -> bool) -> Vec<&Expr> {
         let mut calls = Vec::new();
-        for expr in self
-            .definitions
-            .iter()
-            .map(|(_, value)| value)
-            .chain(&self.response)
-            .chain([&self.prediction])
-        {
+        for expr in self.statements() {
             expr.walk(&mut |expr| {
                 calls.extend(
                     matches!(expr.kind, Kind::Call(call, _) if wanted(call)).then_some(expr),
@@ -228,6 +286,12 @@ impl Formula {
             });
         }
         calls
+    }
+
+    /// The model's two sides, after the definitions that they use.
+    fn statements(&self) -> impl Iterator<Item = &Expr> {
+        let definitions = self.definitions.iter().map(|(_, value)| value);
+        definitions.chain(&self.response).chain([&self.prediction])
     }
 
     fn open_names<'a>(&'a self, expr: &'a Expr) -> Vec<&'a str> {

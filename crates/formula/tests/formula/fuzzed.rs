@@ -13,3 +13,9 @@ fn a_jacobian_near_underflow_leaves_parameters_without_errors() {
     let fit = model.search().plan(Plan::emc_then_cc()).evaluations(200).run().unwrap();
     assert!(fit.parameters.iter().all(|p| p.value.is_finite() && p.stderr.is_none()));
 }
+
+#[test]
+fn a_filled_hole_leaves_derived_values_alone() {
+    let model = model("a*sin(x)/x; twice = 2*a", &[0.0, 1.0], &[3.0, 3.0 * 1f64.sin()]);
+    crate::assert_near(model.derived(&model.search().run().unwrap())[0].value, 6.0, 1e-12);
+}

@@ -110,7 +110,7 @@ fn errors_point_at_their_place() {
     };
     assert_eq!(
         refusal("a*exp(-k x)").to_string(),
-        "expected `,` or `)` here; write `*` to multiply\n  a*exp(-k x)\n           ^"
+        "expected `,` or `)` here; write `*` to multiply\n  a*exp(-k x)\n           ^\nwrite it as: a*exp(-k*x)"
     );
     let cases = [
         ("a*(x + 1", "", "the formula ends"),
@@ -119,7 +119,7 @@ fn errors_point_at_their_place() {
         ("y = a*x", "y", "write `y ~ ...`"),
         ("x = 2; a*x", "x", "is a column"),
         ("u = u + 1; a*u", "u", "already in use"),
-        ("a*x\n+ b", "b", "last statement"),
+        ("a*x\n+ b", "b", "a model already"),
         ("sines(x, 2.5)", "2.5", "whole number"),
         ("sines(t, 2)", "t", "must be a column"),
         ("lag(x)", "lag", "lag(u, rows)"),
@@ -192,6 +192,8 @@ fn expression() -> impl Strategy<Value = String> {
                 "smooth(U, 4)",
                 "pulse(U, V, 2)",
                 "tan(sin(U))",
+                "if(x < 0.7, U, V)",
+                "lag(U, 1.5 + tanh(a)/4)",
             ];
             (prop::sample::select(forms), inner.clone(), inner)
                 .prop_map(|(form, u, v)| format!("({})", form.replace('U', &u).replace('V', &v)))

@@ -2,12 +2,14 @@
 
 mod canonical;
 mod edge_cases;
+mod functions;
 mod fuzzed;
 mod honesty;
 mod invented;
 mod language;
 mod limits;
 mod nist;
+mod notation;
 mod planted;
 mod staged;
 

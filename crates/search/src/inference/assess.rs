@@ -5,6 +5,7 @@ use metrics_core::{Metric, MetricSet, Pairs};
 use super::alternatives::{self, Other, settle_rivals};
 use super::canonical::canonicalize;
 use super::fit::{Estimate, Fit, Holdout};
+use super::gaps;
 use super::scale::restore_scale;
 use super::uncertainty;
 use super::warning::Warning;
@@ -48,6 +49,7 @@ pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> V
             settle_rivals(evaluator, values, rivals, &mut others)
         });
     }
+    let _ = Evaluator::apart(problem, meter, |evaluator| gaps::centre(evaluator, values));
     others
 }
 
@@ -74,6 +76,7 @@ pub(crate) fn assess(
             value,
             stderr: None,
             stderr_independent: None,
+            gap: None,
             period,
             periods_searched: band.map(|(slowest, fastest)| (fastest.recip(), slowest.recip())),
         }
@@ -109,6 +112,9 @@ pub(crate) fn assess(
             data.rows.iter().zip(data.observed.iter()).map(|(&row, y)| y - predicted[row]),
         );
         evaluator.problem.weigh(&mut residual);
+        for position in problem.model.step_positions() {
+            estimates[position].gap = gaps::gap(evaluator, values, position).ok().flatten();
+        }
         let statistics =
             uncertainty::estimate(evaluator, &residual, loss, blocked, &mut estimates, &mut doubts);
         let leftover = match &findings {

@@ -54,7 +54,7 @@ impl Fit {
 ///
 /// Standard errors are linearized at the fit: those of least absolute errors if the last goal is
 /// `mae`, and otherwise those of least squares. They are `None` for a
-/// parameter that is fixed, an integer or not determined by the data.
+/// parameter that is fixed, an integer, a step's position or not determined by the data.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -67,6 +67,8 @@ pub struct Estimate {
     pub stderr: Option<f64>,
     /// The classical standard error, which takes the residuals to be independent.
     pub stderr_independent: Option<f64>,
+    /// For the position of a step, the values that predict the same with the other parameters held.
+    pub gap: Option<(f64, f64)>,
     /// For a frequency, the period in the units of its axis.
     pub period: Option<f64>,
     /// For a frequency that was scanned, the shortest and longest period tried. The longest is

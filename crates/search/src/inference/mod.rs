@@ -5,6 +5,7 @@ mod assess;
 mod canonical;
 mod fit;
 mod forms;
+mod gaps;
 mod scale;
 mod serial;
 mod uncertainty;

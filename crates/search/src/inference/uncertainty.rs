@@ -34,7 +34,9 @@ pub(super) fn estimate(
     let (data, backend) = (problem.data(), problem.backend);
     let values = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
     let mut free = problem.space.free.clone();
-    free.retain(|&index| problem.space.ranges[index].scale != Scale::Integer);
+    free.retain(|&index| {
+        problem.space.ranges[index].scale != Scale::Integer && estimates[index].gap.is_none()
+    });
     if free.len() > data.len().max(MANY) {
         return Ok(None);
     }

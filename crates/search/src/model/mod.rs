@@ -65,6 +65,12 @@ pub trait Model: Sync {
         Vec::new()
     }
 
+    /// The parameters that move a jump in the prediction, ascending. No slope shows where a jump
+    /// belongs, so the search tries the gaps between their [`Instance::jumps`].
+    fn step_positions(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
     /// The most points that [`Instance::predict_batch`] is given at once. Time limits and
     /// cancellation are checked between batches.
     fn batch_size(&self) -> usize {
@@ -103,6 +109,13 @@ pub trait Instance: Send {
     ) -> Result<(), ModelError> {
         let _ = (values, parameter, out);
         Err("the model has no derivatives".into())
+    }
+
+    /// The values of one of the [step positions](Model::step_positions) at which some row's
+    /// prediction jumps, with the others as they are. They may be estimates, in any order.
+    fn jumps(&mut self, values: &[f64], parameter: usize) -> Vec<f64> {
+        let _ = (values, parameter);
+        Vec::new()
     }
 
     /// Overwrites the `parameters` in `values` with a likely random guess, given the others, and

@@ -20,6 +20,8 @@ pub enum Note {
     LackOfFit { pattern: Option<String>, scatter: f64 },
     PhaseFarFromData,
     NotAConstant { name: String, instead: &'static str },
+    Euler,
+    UnusedDefinition(String),
     NoPrediction { rows: usize, first: Place },
     PredictsLeftSide(String),
     FollowsFittedRows,
@@ -28,7 +30,7 @@ pub enum Note {
 impl Note {
     /// Its text, with any option written in `dialect`.
     #[rustfmt::skip]
-    pub fn message(&self, _dialect: Dialect) -> String {
+    pub fn message(&self, dialect: Dialect) -> String {
         match self {
             Self::Reading(note) => note.to_string(),
             Self::TimesOfDay { column, scale } => format!("`{column}` is in {scale}"),
@@ -54,6 +56,10 @@ impl Note {
             Self::PhaseFarFromData => "a phase's error is large because it is given at time 0, far from the data; \
                 to avoid that, subtract a time within the record from x".into(),
             Self::NotAConstant { name, instead } => format!("`{name}` is a parameter here; {instead}"),
+            Self::Euler => format!("`e` is Euler's number here; to fit it, give {}", dialect.option("param", "e=..")),
+            Self::UnusedDefinition(name) => format!(
+                "`{name}` is defined, but is neither used nor made of the model's parameters alone",
+            ),
             Self::NoPrediction { rows, first } => format!(
                 "no prediction for {}, the first on {first}: an input is missing, or the model is not finite",
                 count(*rows, "row"),

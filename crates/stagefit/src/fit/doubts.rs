@@ -55,6 +55,12 @@ pub(super) fn notes(Fitted { problem, model, held_out, fit, is_moved, .. }: &Fit
     notes.extend(lack_of_fit(problem, fit));
     notes.extend(far_phase(fit));
     notes.extend(fit.parameters.iter().filter_map(|found| mistaken_constant(&found.name, problem)));
+    let is_euler = problem.formula.raises("e")
+        && problem.formula.may_be_euler("e")
+        && fit.parameter("e").is_none()
+        && problem.columns.iter().all(|(name, _)| *name != "e");
+    notes.extend(is_euler.then_some(Note::Euler));
+    notes.extend(model.unused().iter().cloned().map(Note::UnusedDefinition));
     notes
 }
 
@@ -79,7 +85,8 @@ fn lack_of_fit(problem: &Problem, fit: &Fit) -> Option<Note> {
 fn mistaken_constant(name: &str, problem: &Problem) -> Option<Note> {
     let instead = match name {
         "e" if problem.formula.raises(name) => "for the exponential function, write exp(...)",
-        "PI" | "Pi" => "for 3.14159..., write pi",
+        "np.e" | "numpy.e" | "math.e" => "for the exponential function, write exp(...)",
+        "PI" | "Pi" | "np.pi" | "numpy.pi" | "math.pi" => "for 3.14159..., write pi",
         _ => return None,
     };
     Some(Note::NotAConstant { name: name.into(), instead })

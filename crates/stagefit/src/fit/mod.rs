@@ -12,7 +12,7 @@ pub use alternatives::Alternative;
 pub(crate) use fitted::Fitted;
 use formula::{Formula, FormulaModel};
 pub(crate) use origin::{Placed, Placing};
-pub use report::{Check, Estimate, Fit, StageReport, Surrogates, Time};
+pub use report::{Check, Derived, Estimate, Fit, StageReport, Surrogates, Time};
 use search::{Goal, Objective, Plan, Search};
 use table::Table;
 
@@ -20,6 +20,7 @@ use crate::advice::Warning;
 use crate::error::Result;
 use crate::job::{Job, Spent, Staging};
 use crate::problem::{Data, Holdout, Problem};
+use crate::saved::SavedFit;
 
 /// Fits `formula` to `table` by least squares, with independent searches that need no starts.
 ///
@@ -46,7 +47,8 @@ pub fn fit<'a>(table: &'a Table, formula: impl Into<String>) -> Job<'a, FitTask>
 #[derive(Clone, Debug, Default)]
 pub struct FitTask {
     formula: String,
-    holdout: Option<Holdout>,
+    holdout: Vec<Holdout>,
+    start: Vec<(String, f64)>,
     objective: Option<Objective>,
     stages: Vec<Goal>,
     staging: Staging,
@@ -55,9 +57,16 @@ pub struct FitTask {
 }
 
 impl Job<'_, FitTask> {
-    /// Keeps rows out of every part of the fit, and scores it on them.
+    /// Keeps rows out of every part of the fit, and scores it on them. Each call adds more.
     pub fn holdout(mut self, rows: impl Into<Option<Holdout>>) -> Self {
-        self.task.holdout = rows.into();
+        self.task.holdout.extend(rows.into());
+        self
+    }
+
+    /// Begins the first search from a saved fit, with each of its parameters that the formula has.
+    /// A parameter's own start comes first, and a value beyond its bounds is moved within them.
+    pub fn start(mut self, fit: &SavedFit) -> Self {
+        self.task.start = fit.values().map(|(name, value)| (name.into(), value)).collect();
         self
     }
 
@@ -101,13 +110,13 @@ impl Job<'_, FitTask> {
         let FitTask { holdout, objective, staging, surrogates, .. } = &self.task;
         let formula = Formula::parse(&self.task.formula)?;
         let data = Data::new(self.table, &self.roles, std::slice::from_ref(&formula))?;
-        let problem = Problem::new(&data, &formula, self.parameters.clone())?;
-        let held_out = holdout.as_ref().map(|holdout| holdout.rows(&data)).transpose()?;
+        let problem = Problem::started(&data, &formula, self.parameters.clone(), &self.task.start)?;
+        let held_out = Holdout::union(holdout, &data)?;
         let steps = 1 + surrogates;
         let run = |model: &FormulaModel, spent| {
             let found =
                 self.observed(self.search(model, &data, spent), (0, steps), |search| search.run());
-            found.map_err(|error| data.explain(error))
+            found.map_err(|error| problem.explain(model, error))
         };
         let Placed { moved, model, fit: found } =
             Placing::new(&problem, held_out.as_deref(), run).fit()?;

@@ -25,15 +25,21 @@ pub struct Fit {
     /// Each name in the formula that is a column, with that column's own name.
     #[serde(serialize_with = "as_map")]
     pub columns: Vec<(String, String)>,
-    /// The column of weights.
+    /// The column or expression of weights.
     pub weights: Option<String>,
-    /// The column of known errors.
+    /// The column or expression of known errors.
     pub sigma: Option<String>,
+    /// The condition that chose the rows.
+    #[serde(rename = "where")]
+    pub filter: Option<String>,
     /// The scale of the times.
     pub time: Option<Time>,
     /// Each parameter's name and estimate, in the order written.
     #[serde(serialize_with = "as_map")]
     pub parameters: Vec<(String, Estimate)>,
+    /// Each peak's area, and each definition that is made of parameters alone.
+    #[serde(serialize_with = "as_map")]
+    pub derived: Vec<(String, Derived)>,
     /// Other fits that the data cannot tell from this one.
     pub alternatives: Vec<Alternative>,
     /// Pairs of parameters that the data can hardly tell apart, the most alike first.
@@ -101,12 +107,24 @@ pub struct Estimate {
     pub stderr: Option<f64>,
     /// The classical standard error.
     pub stderr_independent: Option<f64>,
+    /// For the position of a step, the values that predict the same with the other parameters held.
+    pub gap: Option<(f64, f64)>,
     /// For a frequency, the period in the units of its axis.
     pub period: Option<f64>,
     /// For a frequency, the shortest and longest period that were searched, if they had a limit.
     pub periods_searched: Option<[Option<f64>; 2]>,
     /// Whether the value was given and not fitted.
     pub fixed: bool,
+}
+
+/// A value that follows from the parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Derived {
+    /// Its value.
+    pub value: f64,
+    /// Its standard error, if the parameters that it rests on have theirs.
+    pub stderr: Option<f64>,
 }
 
 /// The default plan's run after other stages, which may have ended in the wrong basin.
@@ -169,14 +187,22 @@ impl Fit {
             (&fit.account, fit.statistics.as_ref(), fit.holdout.as_ref());
         let name = |series: &Series| series.column.name();
         let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
-            let search::Estimate { value, stderr, stderr_independent, period, .. } = *found;
+            let search::Estimate { value, stderr, stderr_independent, gap, period, .. } = *found;
             let fixed = parameter.is_fixed();
             let limit = |period: f64| period.is_normal().then_some(period);
             let periods_searched =
                 found.periods_searched.map(|ends| <[f64; 2]>::from(ends).map(limit));
             (
                 found.name.clone(),
-                Estimate { value, stderr, stderr_independent, period, periods_searched, fixed },
+                Estimate {
+                    value,
+                    stderr,
+                    stderr_independent,
+                    gap,
+                    period,
+                    periods_searched,
+                    fixed,
+                },
             )
         });
         Ok(Self {
@@ -186,10 +212,14 @@ impl Fit {
                 .iter()
                 .map(|(key, series)| ((*key).into(), name(series)))
                 .collect(),
-            weights: problem.data.weights.as_ref().map(name),
-            sigma: problem.data.sigma.as_ref().map(name),
+            weights: problem.data.weights.as_ref().map(|own| own.label.clone()),
+            sigma: problem.data.sigma.as_ref().map(|own| own.label.clone()),
+            filter: problem.data.filter.as_ref().map(|own| own.label.clone()),
             time: Time::of(problem),
             parameters: parameters.collect(),
+            derived: (model.derived(fit).into_iter())
+                .map(|own| (own.name, Derived { value: own.value, stderr: own.stderr }))
+                .collect(),
             alternatives: Alternative::all(fitted, dialect),
             correlations: strong_correlations(fit),
             serial_correlation: statistics.and_then(|s| s.serial).map(|serial| serial.lag_one),

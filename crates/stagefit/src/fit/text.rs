@@ -26,6 +26,7 @@ impl Display for Fit {
         self.write_problem(f)?;
         self.write_stages(f)?;
         self.write_parameters(f)?;
+        self.write_derived(f)?;
         if !self.alternatives.is_empty() {
             writeln!(f, "\nAlternatives")?;
             self.alternatives.iter().try_for_each(|other| other.write(f, self.digits))?;
@@ -53,6 +54,7 @@ impl Fit {
         let weights = self.weights.iter().map(|column| format!("weights `{column}`"));
         let sigma = self.sigma.iter().map(|column| format!("sigma `{column}`"));
         line("Columns", &Vec::from_iter(columns.chain(weights).chain(sigma)).join(", "))?;
+        self.filter.iter().try_for_each(|condition| line("Where", condition))?;
         if let Some(time) = &self.time {
             line("Time", &time.text)?;
         }
@@ -134,9 +136,10 @@ impl Fit {
         let mut grid = Grid::new([Left, Right, Right, Right]);
         grid.row(["name", "value", "std. error", if has_periods { "period" } else { "" }]);
         for (name, estimate) in &self.parameters {
-            let error = match estimate.stderr {
-                Some(error) => significant(error, 3),
-                None => if estimate.fixed { "fixed" } else { "none" }.into(),
+            let error = match (estimate.stderr, estimate.gap) {
+                (Some(error), _) => significant(error, 3),
+                (_, Some((low, high))) => format!("gap ±{}", significant(0.5 * (high - low), 3)),
+                _ => if estimate.fixed { "fixed" } else { "none" }.into(),
             };
             let period =
                 estimate.period.map_or(String::new(), |period| significant(period, self.digits));
@@ -160,6 +163,16 @@ impl Fit {
             }
         }
         Ok(())
+    }
+
+    fn write_derived(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut grid = Grid::new([Left, Right, Right]);
+        grid.row(["name", "value", "std. error"]);
+        for (name, derived) in &self.derived {
+            let error = derived.stderr.map_or("none".into(), |error| significant(error, 3));
+            grid.row([name.clone(), significant(derived.value, self.digits), error]);
+        }
+        if self.derived.is_empty() { Ok(()) } else { write!(f, "\nDerived\n{grid}") }
     }
 
     fn write_scores(&self, f: &mut Formatter<'_>) -> fmt::Result {

@@ -63,15 +63,21 @@ impl<'a, Task> Job<'a, Task> {
         self
     }
 
-    /// A column of relative weights. A weight of 0 leaves its row out.
+    /// A column of relative weights, or an expression such as `1/y^2`. A weight of 0 leaves its row out.
     pub fn weights<'n>(mut self, column: impl Into<Option<&'n str>>) -> Self {
         self.roles.weights = column.into().map(Into::into);
         self
     }
 
-    /// A column of known measurement errors, as standard deviations.
+    /// A column of known measurement errors, as standard deviations, or an expression of columns.
     pub fn sigma<'n>(mut self, column: impl Into<Option<&'n str>>) -> Self {
         self.roles.sigma = column.into().map(Into::into);
+        self
+    }
+
+    /// Takes only the rows on which a condition such as `x > 0 and depth < 5` holds.
+    pub fn filter<'n>(mut self, condition: impl Into<Option<&'n str>>) -> Self {
+        self.roles.filter = condition.into().map(Into::into);
         self
     }
 

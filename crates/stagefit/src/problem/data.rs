@@ -6,6 +6,7 @@ use formula::Formula;
 use search::Noise;
 use table::{Column, Table};
 
+use super::expression::Computed;
 use super::rows::{Rows, find_clock};
 use crate::error::{Error, Result, ensure};
 
@@ -21,13 +22,14 @@ pub enum Order {
     AsGiven,
 }
 
-/// The columns that were given a role, by name or number.
+/// The columns that were given a role, by name or number, and the expressions that were.
 #[derive(Clone, Debug, Default)]
 pub struct Roles {
     pub x: Option<String>,
     pub y: Option<String>,
     pub weights: Option<String>,
     pub sigma: Option<String>,
+    pub filter: Option<String>,
     pub order: Order,
 }
 
@@ -48,9 +50,11 @@ pub struct Data<'a> {
     /// The column that `x` stands for, if there is one.
     pub x: Option<&'a Column>,
     /// Relative weights.
-    pub weights: Option<Series<'a>>,
+    pub weights: Option<Computed<'a>>,
     /// Known standard deviations.
-    pub sigma: Option<Series<'a>>,
+    pub sigma: Option<Computed<'a>>,
+    /// The condition that chose the rows.
+    pub filter: Option<Computed<'a>>,
     /// The column that `y` was said to stand for.
     pub(super) given_y: Option<&'a Column>,
 }
@@ -67,6 +71,7 @@ impl<'a> Data<'a> {
             x,
             weights: None,
             sigma: None,
+            filter: None,
             given_y: given(&roles.y)?,
         };
         let clock = match &roles.order {
@@ -78,9 +83,20 @@ impl<'a> Data<'a> {
                 find_clock(table, x, &response.collect::<Result<Vec<_>>>()?, formulas)
             }
         };
-        data.rows = Rows::new(table, clock)?;
-        data.weights = given(&roles.weights)?.map(|column| data.series(column)).transpose()?;
-        data.sigma = given(&roles.sigma)?.map(|column| data.series(column)).transpose()?;
+        let computed = |data: &Self, option, text: &Option<String>| {
+            text.as_ref().map(|text| data.computed(option, text)).transpose()
+        };
+        data.filter = computed(&data, "where", &roles.filter)?;
+        data.rows = match &data.filter {
+            Some(Computed { values, .. }) => {
+                let kept = Vec::from_iter((0..values.len()).filter(|&row| values[row].abs() > 0.0));
+                ensure!(!kept.is_empty(), Error::option("where", "holds on no row"));
+                Rows::among(table, clock, Some(kept))?
+            }
+            None => Rows::new(table, clock)?,
+        };
+        data.weights = computed(&data, "weights", &roles.weights)?;
+        data.sigma = computed(&data, "sigma", &roles.sigma)?;
         Ok(data)
     }
 
@@ -98,7 +114,7 @@ impl<'a> Data<'a> {
 
     pub(super) fn series(&self, column: &'a Column) -> Result<Series<'a>> {
         let values = self.rows.values(column)?;
-        ensure!(column.missing() < self.rows.len(), Error::EmptyColumn(column.name()));
+        ensure!(column.missing() < self.table.rows(), Error::EmptyColumn(column.name()));
         Ok(Series { column, values })
     }
 

@@ -18,8 +18,16 @@ pub enum Holdout {
 }
 
 impl Holdout {
-    /// The held-out rows of `data`, ascending.
-    pub(crate) fn rows(&self, data: &Data) -> Result<Vec<usize>> {
+    /// The rows of `data` that any of `all` holds, ascending. `None` if there are no holdouts.
+    pub(crate) fn union(all: &[Self], data: &Data) -> Result<Option<Vec<usize>>> {
+        let mut held = all.iter().map(|one| one.rows(data)).collect::<Result<Vec<_>>>()?.concat();
+        held.sort_unstable();
+        held.dedup();
+        ensure!(held.len() < data.rows.len(), Error::option("holdout", "leaves no rows to fit"));
+        Ok((!all.is_empty()).then_some(held))
+    }
+
+    fn rows(&self, data: &Data) -> Result<Vec<usize>> {
         let refusal = |problem: String| Error::option("holdout", problem);
         let x = || data.x.or(data.rows.clock()).ok_or(Error::HoldoutNeedsX);
         let within = |range: Range<f64>, written: String| {
@@ -53,7 +61,6 @@ impl Holdout {
             }
         };
         ensure!(!held.is_empty(), refusal(format!("holds none of the {rows} rows")));
-        ensure!(held.len() < rows, refusal("leaves no rows to fit".into()));
         Ok(held)
     }
 }

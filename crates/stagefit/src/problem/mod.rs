@@ -1,12 +1,13 @@
 //! Joins a formula to a table: which names are columns, and in what order the rows go.
 
 mod data;
+mod expression;
 mod holdout;
 mod rows;
 mod slips;
 
 use formula::{Binding, Formula, FormulaModel};
-use search::{MAX_PARAMETERS, Parameter};
+use search::{MAX_PARAMETERS, Model, Parameter};
 
 pub use data::{Data, Order, Roles, Series};
 pub use holdout::Holdout;
@@ -42,6 +43,7 @@ impl<'a> Problem<'a> {
         for &name in inputs.iter().filter(|name| !response.contains(name)) {
             match data.input_column(name)? {
                 Some(column) => columns.push((name, data.series(column)?)),
+                None if formula.may_be_euler(name) => {}
                 None if given.iter().any(|given| given.name() == name) => {}
                 None => parameters.push(name),
             }
@@ -73,6 +75,41 @@ impl<'a> Problem<'a> {
         Ok(problem)
     }
 
+    /// The same, with a start from `values` for each parameter that is free and has none.
+    pub fn started(
+        data: &'a Data,
+        formula: &'a Formula,
+        mut given: Vec<Parameter>,
+        values: &[(String, f64)],
+    ) -> Result<Self> {
+        if values.is_empty() {
+            return Self::new(data, formula, given);
+        }
+        let is_given = |given: &[Parameter], name: &str| given.iter().any(|own| own.name() == name);
+        // What was a parameter in the earlier fit is no slip in this one.
+        for (name, _) in values {
+            let is_open = formula.input_names().contains(&name.as_str()) && !is_given(&given, name);
+            if is_open && data.input_column(name)?.is_none() {
+                given.push(Parameter::free(name));
+            }
+        }
+        let model = Self::new(data, formula, given.clone())?.model(None)?;
+        let known = Vec::from_iter(model.parameters().iter().map(Parameter::name));
+        let shared = Vec::from_iter(values.iter().filter(|(name, _)| known.contains(&&**name)));
+        ensure!(
+            !shared.is_empty(),
+            Error::option("start", "gives a fit with none of the formula's parameters")
+        );
+        for (name, value) in shared {
+            let at = given.iter().position(|own| own.name() == name);
+            let own = at.map_or_else(|| Parameter::free(name), |at| given.remove(at));
+            let (low, high) = own.bounds().into_inner();
+            let start = own.start_value().unwrap_or(value.max(low).min(high));
+            given.push(own.start(start));
+        }
+        Self::new(data, formula, given)
+    }
+
     /// The same data and bounds, with another formula.
     pub fn of<'f>(&self, formula: &'f Formula) -> Result<Problem<'f>>
     where
@@ -97,6 +134,7 @@ impl<'a> Problem<'a> {
                 }
             }
             formula::Error::LeakyGap { row } => Error::LeakyGap(self.data.rows.place(row)),
+            formula::Error::LagGap { row } => Error::LagGap(self.data.rows.place(row)),
             other => other.into(),
         })
     }
@@ -118,6 +156,17 @@ impl<'a> Problem<'a> {
                 .fold(binding, |binding, name| binding.column(name, &any.values));
         }
         self.given.iter().cloned().fold(binding, Binding::parameter)
+    }
+
+    /// A search's error, with the operation at fault if the `model` has no value on a row.
+    pub fn explain(&self, model: &FormulaModel, error: search::Error) -> Error {
+        use search::{Error::NoFiniteCost, Failure::NotFinite};
+        if let NoFiniteCost { reason: Some(NotFinite { row }), .. } = error
+            && let Some(fault) = model.fault(row)
+        {
+            return Error::NoValue { place: self.data.rows.place(row), fault };
+        }
+        self.data.explain(error)
     }
 
     /// The columns of the right side.
@@ -170,9 +219,10 @@ impl<'a> Problem<'a> {
 
     /// The judgements made in reading and ordering the rows.
     pub fn notes(&self) -> Vec<Note> {
-        let Data { table, rows, weights, sigma, .. } = self.data;
-        let series = self.columns.iter().map(|(_, series)| series).chain(weights).chain(sigma);
-        let mut used = Vec::from_iter(series.map(|series| series.column));
+        let Data { table, rows, weights, sigma, filter, .. } = self.data;
+        let options = [weights, sigma, filter].into_iter().flatten().flat_map(|own| &own.columns);
+        let mut used = Vec::from_iter(self.columns.iter().map(|(_, series)| series.column));
+        used.extend(options);
         used.sort_by_key(|column| column.number());
         used.dedup_by_key(|column| column.number());
         let mut notes = Vec::from_iter(table.notes(&used).into_iter().map(Note::Reading));
@@ -199,6 +249,13 @@ impl<'a> Problem<'a> {
     fn check_names(&self, undeclared: &[&str]) -> Result<()> {
         let Self { data, formula, .. } = self;
         let used = Vec::from_iter(self.columns.iter().map(|(_, series)| series.column));
+        let is_input = |name: &str| {
+            let column = data.input_column(name).ok().flatten();
+            column.is_some_and(|column| !self.is_response(column))
+        };
+        if let Some((name, meant)) = formula.run_together(undeclared, is_input) {
+            return Err(Error::RunTogether { name: name.into(), meant });
+        }
         undeclared.iter().try_for_each(|name| slips::check(name, data.table, &used))?;
         // One letter alone, as in `y ~ c`, is a mean.
         let is_mean = formula.plain_prediction().is_some_and(|name| name.chars().count() == 1);

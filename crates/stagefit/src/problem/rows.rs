@@ -18,14 +18,25 @@ pub const STEP_TOLERANCE: f64 = 0.25;
 pub struct Rows<'a> {
     table: &'a Table,
     clock: Option<&'a Column>,
-    /// The table's row at each place, unless that is the file's own order.
-    sorted: Option<Vec<usize>>,
+    /// The table's row at each place, unless those are all of its rows in the file's own order.
+    sources: Option<Vec<usize>>,
+    were_sorted: bool,
 }
 
 impl<'a> Rows<'a> {
     /// Sorts by `clock`. Rows with no time go last.
     pub fn new(table: &'a Table, clock: Option<&'a Column>) -> Result<Self, Error> {
-        let times = clock.map(Column::values).transpose()?;
+        Self::among(table, clock, None)
+    }
+
+    /// The same, of only the `kept` rows if there are such. They ascend, and are not none.
+    pub fn among(
+        table: &'a Table,
+        clock: Option<&'a Column>,
+        kept: Option<Vec<usize>>,
+    ) -> Result<Self, Error> {
+        let given = Self { table, clock, sources: kept, were_sorted: false };
+        let times = clock.map(|clock| given.values(clock)).transpose()?;
         let sorted = times.filter(|times| !times.is_sorted()).and_then(|times| {
             let key = |row: usize| if times[row].is_nan() { f64::INFINITY } else { times[row] };
             let mut rows = Vec::from_iter(0..times.len());
@@ -36,12 +47,14 @@ impl<'a> Rows<'a> {
             let is_stacked = 10 * restarts < rows.len() && 4 * repeats > rows.len();
             (!is_stacked && !rows.is_sorted()).then_some(rows)
         });
-        Ok(Self { table, clock, sorted })
+        let Some(sorted) = sorted else { return Ok(given) };
+        let sources = Some(sorted.into_iter().map(|row| given.source(row)).collect());
+        Ok(Self { sources, were_sorted: true, ..given })
     }
 
     /// The number of rows, which is at least one.
     pub fn len(&self) -> usize {
-        self.table.rows()
+        self.sources.as_ref().map_or(self.table.rows(), Vec::len)
     }
 
     /// The column that the rows are in order of.
@@ -51,12 +64,12 @@ impl<'a> Rows<'a> {
 
     /// Whether the order differs from the file's.
     pub fn were_sorted(&self) -> bool {
-        self.sorted.is_some()
+        self.were_sorted
     }
 
     /// The table's row at `row` of this order.
     pub fn source(&self, row: usize) -> usize {
-        self.sorted.as_ref().map_or(row, |sorted| sorted[row])
+        self.sources.as_ref().map_or(row, |sources| sources[row])
     }
 
     /// Where the user can find `row`.
@@ -67,8 +80,8 @@ impl<'a> Rows<'a> {
     /// A column's values in this order.
     pub fn values(&self, column: &'a Column) -> Result<Cow<'a, [f64]>, Error> {
         let values = column.values()?;
-        Ok(match &self.sorted {
-            Some(sorted) => sorted.iter().map(|&row| values[row]).collect(),
+        Ok(match &self.sources {
+            Some(sources) => sources.iter().map(|&row| values[row]).collect(),
             None => values.into(),
         })
     }
@@ -76,17 +89,21 @@ impl<'a> Rows<'a> {
     /// Where the clock goes back, as it does between records that stand one below another.
     pub fn segments(&self) -> Segments {
         let times =
-            self.clock.filter(|_| self.sorted.is_none()).and_then(|clock| clock.values().ok());
-        let restarts =
-            times.unwrap_or_default().windows(2).zip(1..).filter(|(pair, _)| pair[1] < pair[0]);
+            self.clock.filter(|_| !self.were_sorted).and_then(|clock| self.values(clock).ok());
+        let times = times.unwrap_or_default();
+        let restarts = times.windows(2).zip(1..).filter(|(pair, _)| pair[1] < pair[0]);
         Segments::starting_at(restarts.map(|(_, row)| row))
     }
 
     /// The latest `count` rows of a time series, or else the file's last.
     pub fn last(&self, count: usize) -> Vec<usize> {
-        let by_time = self.clock.is_some_and(is_time);
-        let place = |row| if by_time { row } else { self.source(row) };
-        (0..self.len()).filter(|&row| place(row) + count >= self.len()).collect()
+        let mut rows = Vec::from_iter(0..self.len());
+        if !self.clock.is_some_and(is_time) {
+            rows.sort_by_key(|&row| self.source(row));
+        }
+        let mut last = rows.split_off(self.len().saturating_sub(count));
+        last.sort_unstable();
+        last
     }
 
     /// Checks that the clock rises in even steps: those of `usual`, or else its own.

@@ -154,6 +154,11 @@ impl SavedFit {
         })
     }
 
+    /// Each parameter's name and value.
+    pub fn values(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.parameters.iter().map(|(name, saved)| (name.as_str(), saved.value))
+    }
+
     /// Writes it as JSON.
     pub fn write(&self, mut out: impl Write) -> Result<()> {
         let text = serde_json::to_string_pretty(self).map_err(std::io::Error::from)? + "\n";

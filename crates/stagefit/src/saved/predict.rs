@@ -32,7 +32,11 @@ impl SavedFit {
             let found = x.filter(|_| is_x).map_or_else(|| saved.by_name(table), Ok);
             let found =
                 found.or_else(|error| self.stand_in(saved, table, &input_names).ok_or(error));
-            let lacking = |cause| Error::MissingInput { name: saved.name.clone(), is_x, cause };
+            let lacking = |cause| Error::MissingInput {
+                name: saved.name.clone(),
+                is_x,
+                cause: Box::new(cause),
+            };
             let is_clock = options.clock.as_ref() == Some(&saved.name);
             let days = options
                 .day_scale
@@ -129,8 +133,12 @@ impl SavedFit {
         if inputs.is_empty() {
             binding = binding.column("", &blank);
         }
-        for (name, parameter) in self.parameters.iter().filter(|(_, parameter)| parameter.fixed) {
-            binding = binding.parameter(Parameter::fixed(name, parameter.value));
+        for (name, parameter) in &self.parameters {
+            if parameter.fixed {
+                binding = binding.parameter(Parameter::fixed(name, parameter.value));
+            } else if formula.may_be_euler(name) {
+                binding = binding.parameter(Parameter::free(name));
+            }
         }
         let model = binding.build_without_response()?;
         ensure!(

@@ -34,6 +34,8 @@ const MIXED: Spread = Spread(-1.3, 0.3, EITHER);
 const LOGARITHM: (f64, f64) = (-1.0, 1.5);
 /// The most that `leaky` forgets in a row. The least is one part in the number of rows.
 const FASTEST_LEAK: f64 = -0.1;
+/// A lag in rows: from a third of one to half of the record, and most often into the past.
+const LAG: Spread = Spread(-0.5, -0.3, 0.85);
 /// The chances that a location falls among the rows, and either there or just beyond them: in
 /// general, and under a function that is singular there.
 const PLACES: [[f64; 2]; 2] = [[0.85, 0.92], [0.1, 0.45]];
@@ -123,7 +125,13 @@ impl Guess<'_, '_> {
                 let size = self.known(exponent, Measure::At(row));
                 at((self.decades(ORDER_ONE) * self.sign(EITHER) / size).exp())
             }
-            Node::Binary(Binary::Min | Binary::Max, [a, b]) if !varying => {
+            Node::Binary(Binary::Voigt, _) => Some(self.order_one(path, 1.0)),
+            Node::Delay { operands: [_, rows], .. } if rows == child => {
+                at(self.spread(Spread(LAG.0, (self.rows.len() as f64).log10() + LAG.1, LAG.2)))
+            }
+            Node::Binary(Binary::Min | Binary::Max | Binary::Mod | Binary::Atan2, [a, b])
+                if !varying =>
+            {
                 at(self.known(a + b - child, Measure::At(row)))
             }
             Node::Leaky { operands: [_, decay], .. } if decay == child => {

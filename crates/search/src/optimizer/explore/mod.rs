@@ -20,6 +20,7 @@ mod follow;
 mod kick;
 mod relax;
 mod retune;
+mod steps;
 mod unwrap;
 
 use std::ops::ControlFlow;
@@ -194,7 +195,7 @@ impl Explore {
         }
         let all = task.all();
         task.solver.ceilings = self.ceilings(problem, false);
-        let found = match (&self.best, self.moves.get(self.next)) {
+        let mut found = match (&self.best, self.moves.get(self.next)) {
             (Some(best), Some(Move::Redraw(which))) => {
                 let (draws, swept) = self.draws(problem, which);
                 let keep = (draws / DRAWS_PER_DESCENT).clamp(1, 2);
@@ -210,6 +211,7 @@ impl Explore {
             self.next = (self.next + 1) % self.moves.len();
         }
         self.failures += 1;
+        found.iter_mut().try_for_each(|point| task.place_steps(point))?;
         let is_better = |point: &Point| {
             self.best.as_ref().is_none_or(|best| point.score(problem) < best.score(problem))
         };

@@ -1,8 +1,10 @@
 //! Turns the syntax tree into a graph, and expands the shorthand.
 
+mod peaks;
+
 use std::collections::HashMap;
-use std::f64::consts::TAU;
-use std::ops::RangeInclusive;
+use std::f64::consts::{E, TAU};
+use std::ops::{Range, RangeInclusive};
 
 use metrics_core::Backend;
 use search::{MAX_PARAMETERS, Parameter};
@@ -14,9 +16,11 @@ use crate::syntax::{Expr, Kind, Meaning};
 use crate::{Error, Formula, Standardization};
 
 const MAX_ROWS_APART: f64 = 1e9;
+/// Far above any order in use, and with room in a `u8` for the orders of its slopes.
+const MAX_BESSEL_ORDER: f64 = 200.0;
 
 pub(crate) struct Lowering<'a> {
-    formula: &'a Formula,
+    pub formula: &'a Formula,
     names: &'a [&'a str],
     columns: &'a [&'a [f64]],
     /// The caller's bounds and starts.
@@ -30,7 +34,11 @@ pub(crate) struct Lowering<'a> {
     pub standardizations: Vec<Standardization>,
     /// Rows at which the input of a `leaky` goes missing after it has begun.
     pub leaky_gaps: Vec<usize>,
-    known: HashMap<String, Id>,
+    /// The area of each peak of shorthand.
+    pub areas: Vec<Id>,
+    pub known: HashMap<String, Id>,
+    /// Shorthand by its place and arguments. An own function may copy it, but not its parameters.
+    expanded: HashMap<(Range<usize>, Vec<Id>), Id>,
     sinusoids: usize,
     units: usize,
     inputs: usize,
@@ -55,7 +63,9 @@ impl<'a> Lowering<'a> {
             parameters: Vec::new(),
             standardizations: Vec::new(),
             leaky_gaps: Vec::new(),
+            areas: Vec::new(),
             known: HashMap::new(),
+            expanded: HashMap::new(),
             sinusoids: 0,
             units: 0,
             inputs: 0,
@@ -94,15 +104,29 @@ impl<'a> Lowering<'a> {
         Ok(values)
     }
 
+    /// Its finite values on the rows that statistics may be taken from.
+    fn fitted_values(&mut self, id: Id) -> Result<Vec<f64>, Error> {
+        let (mut values, mut fitted) = (self.evaluate(id)?, self.fitted.iter());
+        values.retain(|value| fitted.next() == Some(&true) && value.is_finite());
+        Ok(values)
+    }
+
+    pub fn is_euler(&self, name: &str) -> bool {
+        self.formula.may_be_euler(name)
+            && !self.names.contains(&name)
+            && self.given.iter().all(|given| given.name() != name)
+    }
+
     fn refuse(&self, expr: &Expr, problem: impl Into<String>) -> Error {
         Error::at(&self.formula.text, expr.span.clone(), problem)
     }
 
-    fn expr(&mut self, expr: &Expr) -> Result<Id, Error> {
+    pub fn expr(&mut self, expr: &Expr) -> Result<Id, Error> {
         let id = match &expr.kind {
             Kind::Number(number) => self.graph.number(*number),
             Kind::Name(name) => match self.names.iter().position(|known| known == name) {
                 Some(column) => self.graph.insert(Node::Column(column)),
+                None if self.is_euler(name) => self.graph.number(E),
                 None => self.parameter(name, expr)?,
             },
             Kind::Sum(terms) => {
@@ -129,7 +153,13 @@ impl<'a> Lowering<'a> {
                     .iter()
                     .map(|argument| self.expr(argument))
                     .collect::<Result<Vec<_>, _>>()?;
-                self.call(*meaning, &ids, arguments, expr)?
+                let key = meaning.adds_parameters().then(|| (expr.span.clone(), ids.clone()));
+                let id = match key.as_ref().and_then(|key| self.expanded.get(key)) {
+                    Some(&id) => id,
+                    None => self.call(*meaning, &ids, arguments, expr)?,
+                };
+                self.expanded.extend(key.map(|key| (key, id)));
+                id
             }
         };
         self.graph.check().map(|()| id)
@@ -200,6 +230,29 @@ impl<'a> Lowering<'a> {
         let counts = 0.0..=MAX_PARAMETERS as f64;
         let terms: Result<Vec<Id>, Error> = match meaning {
             Meaning::Unary(function) => return Ok(self.graph.call(function, first)),
+            Meaning::Power if arguments[0].name().is_some_and(|name| self.is_euler(name)) => {
+                return Ok(self.graph.call(Function::Exp, ids[1]));
+            }
+            Meaning::Compare(comparison) => {
+                return Ok(self.graph.compare(comparison, first, ids[1]));
+            }
+            Meaning::And => return Ok(ids[1..].iter().fold(first, |a, &b| self.graph.and(a, b))),
+            Meaning::Or => return Ok(ids[1..].iter().fold(first, |a, &b| self.graph.or(a, b))),
+            Meaning::Not => return Ok(self.graph.not(first)),
+            Meaning::If => return Ok(self.graph.choose(first, ids[1], ids[2])),
+            Meaning::Bessel(kind) => {
+                let order = whole(0, 0.0..=MAX_BESSEL_ORDER)? as u8;
+                return Ok(self.graph.call(Function::Bessel(kind, order), ids[1]));
+            }
+            Meaning::Voigt => return Ok(self.voigt(first, ids[1], ids[2])),
+            Meaning::Peaks(_)
+                if !self.graph.is_varying(first) || !self.graph.is_constant(first) =>
+            {
+                return Err(
+                    self.refuse(&arguments[0], "this must be made of columns, with no parameters")
+                );
+            }
+            Meaning::Peaks(shape) => self.peaks(shape, first, whole(1, counts)? as usize, call),
             Meaning::Power => return Ok(self.graph.pow(first, ids[1])),
             Meaning::Tan => {
                 let [sin, cos] =
@@ -212,10 +265,7 @@ impl<'a> Lowering<'a> {
                     .fold(first, |so_far, &next| self.graph.binary(binary, so_far, next)));
             }
             Meaning::Leaky => return Ok(self.leaky(first, ids[1])),
-            Meaning::Lag => {
-                let rows = whole(1, -MAX_ROWS_APART..=MAX_ROWS_APART)? as isize;
-                return Ok(self.graph.along_rows(first, |input| Node::Lag(input, rows)));
-            }
+            Meaning::Lag => return self.lag(first, ids[1], &arguments[1]),
             Meaning::Smooth => {
                 let rows = whole(1, 1.0..=MAX_ROWS_APART)? as usize;
                 return Ok(self.graph.along_rows(first, |input| Node::Smooth(input, rows)));
@@ -241,12 +291,38 @@ impl<'a> Lowering<'a> {
         Ok(self.graph.sum(terms?))
     }
 
+    /// The first row on which a node has a value, and the first later one on which it has none.
+    fn record(&mut self, id: Id) -> (usize, Option<usize>) {
+        let mut gaps = self.missing.rows(&self.graph, id).enumerate().peekable();
+        let start = std::iter::from_fn(|| gaps.next_if(|(count, row)| count == row)).count();
+        (start, gaps.next().map(|(_, row)| row))
+    }
+
     fn leaky(&mut self, input: Id, decay: Id) -> Id {
         let both = self.graph.insert(Node::Mul([input, decay]));
-        let mut gaps = self.missing.rows(&self.graph, both).enumerate().peekable();
-        let start = std::iter::from_fn(|| gaps.next_if(|(count, row)| count == row)).count();
-        self.leaky_gaps.extend(gaps.map(|(_, row)| row).take(1));
+        let (start, gap) = self.record(both);
+        self.leaky_gaps.extend(gap);
         self.graph.along_rows(input, |input| Node::Leaky { operands: [input, decay], start })
+    }
+
+    /// A known lag leaves out the rows that it cannot fill. A fitted one must keep them all.
+    fn lag(&mut self, input: Id, rows: Id, written: &Expr) -> Result<Id, Error> {
+        if !self.graph.is_varying(rows) && !self.graph.is_constant(rows) {
+            return match self.record(input) {
+                (start, None) => Ok(self.graph.delay(input, rows, start)),
+                (_, Some(row)) => Err(Error::LagGap { row }),
+            };
+        }
+        let Some(rows) = self.graph.as_number(rows).filter(|n| n.abs() <= MAX_ROWS_APART) else {
+            let problem = format!("this must be a parameter, or at most {MAX_ROWS_APART} rows");
+            return Err(self.refuse(written, problem));
+        };
+        let (near, share) = (rows.floor() as isize, rows - rows.floor());
+        let terms = [(near, 1.0 - share), (near + 1, share)].map(|(rows, weight)| {
+            let lagged = self.graph.along_rows(input, |input| Node::Lag(input, rows));
+            self.graph.scale(weight, lagged)
+        });
+        Ok(if share == 0.0 { terms[0] } else { self.graph.sum(terms) })
     }
 
     /// `exp(sharpness·(cos(2π(t − phase)) − 1))`.
@@ -303,9 +379,7 @@ impl<'a> Lowering<'a> {
             return Err(self.refuse(expr, problem));
         }
         if self.inputs == self.standardizations.len() {
-            let mut values = self.evaluate(input)?;
-            let mut fitted = self.fitted.iter();
-            values.retain(|value| fitted.next() == Some(&true) && value.is_finite());
+            let values = self.fitted_values(input)?;
             self.standardizations.push(Standardization::of(&values));
         }
         let Standardization { mean, deviation } = self.standardizations[self.inputs];

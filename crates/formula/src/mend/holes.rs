@@ -1,0 +1,96 @@
+//! Fills removable holes, such as that of `sin(b*x)/(b*x)` at x = 0, with their limits.
+//!
+//! A limit is an expression in the parameters, so it keeps its derivatives and its linear terms.
+
+use metrics_core::Backend;
+
+use super::series::Expansion;
+use crate::analysis::LARGEST;
+use crate::evaluate::{Program, Tape};
+use crate::graph::{Binary, Function, Graph, Id, Node, ONE, Probe, generic};
+
+/// The most places that are examined. More zeros than this are underflow, and not holes.
+const MOST_PLACES: usize = 16;
+/// Limits from two directions are the same if they differ by less than this share.
+const SAME: f64 = 1e-9;
+
+/// Some columns, each with a value.
+type Place = Vec<(usize, f64)>;
+
+pub(super) fn filled(
+    graph: &mut Graph,
+    root: Id,
+    columns: &[&[f64]],
+    rows: usize,
+    parameters: usize,
+) -> Id {
+    places(graph, root, columns, rows, parameters).into_iter().fold(root, |root, place| {
+        // A series that outgrows the graph's limits must not cost the formula its fit.
+        let mut trial = graph.clone();
+        let filled = fill(&mut trial, root, &place, parameters);
+        if filled == root || trial.check().is_err() {
+            return root;
+        }
+        *graph = trial;
+        filled
+    })
+}
+
+/// Where a divisor or the argument of a logarithm is zero, whatever the parameters are.
+fn places(
+    graph: &Graph,
+    root: Id,
+    columns: &[&[f64]],
+    rows: usize,
+    parameters: usize,
+) -> Vec<Place> {
+    let critical = |id: Id| match graph.nodes[id] {
+        Node::Call(Function::Recip | Function::Ln | Function::Log10 | Function::Log2, zero)
+        | Node::Binary(Binary::Div, [_, zero]) => Some(zero),
+        _ => None,
+    };
+    let mut zeros = Vec::from_iter(graph.reachable([root]).into_iter().filter_map(critical));
+    zeros.retain(|&id| graph.is_varying(id) && graph.facts[id].size <= LARGEST);
+    let mut places = Vec::new();
+    let program = || Program::new(graph, &zeros, columns, rows, parameters, Backend::detect()).ok();
+    let Some(program) = (!zeros.is_empty()).then(program).flatten() else { return places };
+    let mut tape = Tape::new(&program);
+    tape.set_all(&Vec::from_iter((0..parameters).map(generic)));
+    for &zero in &zeros {
+        let values = tape.column(zero);
+        if !values.contains(&0.0) {
+            continue;
+        }
+        let read = Vec::from_iter(graph.reachable([zero]).into_iter().filter_map(|id| {
+            if let Node::Column(index) = graph.nodes[id] { Some(index) } else { None }
+        }));
+        for row in (0..rows).filter(|&row| values[row] == 0.0) {
+            let place = Place::from_iter(read.iter().map(|&index| (index, columns[index][row])));
+            if places.len() < MOST_PLACES && !places.contains(&place) {
+                places.push(place);
+            }
+        }
+    }
+    places
+}
+
+/// Gives its limit to each node that is NaN at `place`, from the innermost outwards.
+fn fill(graph: &mut Graph, root: Id, place: &Place, parameters: usize) -> Id {
+    let mut probe = Probe::new(place.clone());
+    let mut sides = [0, 1].map(|direction| Expansion::new(place.clone(), direction, parameters));
+    graph.rewrite(root, |graph, written, id| {
+        let is_hole = probe.value(graph, id).is_nan() && graph.facts[written].size <= LARGEST;
+        let mut limit = || {
+            let [limit, other] = sides.each_mut().map(|side| side.limit(graph, written));
+            let [value, other] = [limit?, other?].map(|limit| probe.value(graph, limit));
+            limit.filter(|_| (value - other).abs() <= SAME * value.abs())
+        };
+        let Some(limit) = is_hole.then(&mut limit).flatten() else { return id };
+        let is_there = place.iter().fold(ONE, |test, &(index, value)| {
+            let [column, value] = [graph.insert(Node::Column(index)), graph.number(value)];
+            let is_equal = graph.binary(Binary::Equal, column, value);
+            graph.mul(test, is_equal)
+        });
+        graph.choose(is_there, limit, id)
+    })
+}

@@ -1,0 +1,212 @@
+//! Corrects the habits of other tools, so that an error can show the formula that was meant.
+
+use std::ops::Range;
+
+use super::{Builtin, Expr, Formula, Kind, Meaning};
+
+/// Spellings that have one meaning wherever they stand. The longer of two alike comes first.
+#[rustfmt::skip]
+const SYMBOLS: [(&str, &str); 22] = [
+    (".*", "*"), ("./", "/"), (".^", "^"), ("·", "*"), ("⋅", "*"), ("∙", "*"), ("×", "*"),
+    ("∗", "*"), ("÷", "/"), ("–", "-"), ("√", "sqrt"), ("&&", " and "), ("&", " and "),
+    ("||", " or "), ("~=", "!="), ("<>", "!="), (":=", "="), ("{", "("), ("}", ")"),
+    ("\\left", ""), ("\\right", ""), ("\\cdot", "*"),
+];
+/// Other names of our functions and constant, in lower case.
+#[rustfmt::skip]
+const SYNONYMS: [(&str, &str); 16] = [
+    ("arctan", "atan"), ("arcsin", "asin"), ("arccos", "acos"), ("arctan2", "atan2"),
+    ("power", "pow"), ("fabs", "abs"), ("absolute", "abs"), ("maximum", "max"), ("minimum", "min"),
+    ("pmax", "max"), ("pmin", "min"), ("where", "if"), ("ifelse", "if"), ("gammaln", "lgamma"),
+    ("productlog", "lambertw"), ("sgn", "sign"),
+];
+const MODULES: [&str; 7] = ["np", "numpy", "math", "scipy", "special", "sp", "jnp"];
+const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻";
+
+/// `text` in this language, if its habits are known.
+pub(super) fn corrected(text: &str) -> Option<String> {
+    let text = with_response(text);
+    // Every other piece is a name in backticks, which stays as it is.
+    let pieces = text.split('`').zip([false, true].into_iter().cycle());
+    let pieces =
+        pieces.map(|(piece, is_name)| if is_name { piece.into() } else { respelled(piece) });
+    let formula = Formula::read(&Vec::<String>::from_iter(pieces).join("`")).ok()?;
+    // No table is known yet, but `x` stands for a column in any.
+    let apart = formula.run_together(&formula.input_names(), |name| name == "x");
+    Some(apart.map_or_else(|| formula.to_string(), |(_, text)| text))
+}
+
+fn respelled(text: &str) -> String {
+    let text = SYMBOLS.iter().fold(raised(text), |text, (from, to)| text.replace(from, to));
+    let (mut out, mut rest) = (String::new(), text.as_str());
+    let has_own_functions = text.replace(' ', "").contains(")=");
+    // The last word, or `)`, while an operator is due after it.
+    let mut operand: Option<String> = None;
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            '0'..='9' | '.' => super::lexer::number_length(rest),
+            '#' => rest.find('\n').unwrap_or(rest.len()),
+            _ if first.is_alphabetic() || first == '_' => super::lexer::name_length(rest),
+            _ => first.len_utf8(),
+        };
+        let (word, after) = rest.split_at(length);
+        let (index, after) =
+            subscript(after).filter(|_| function(word).is_none()).unwrap_or(("", after));
+        let is_called = after.trim_start().starts_with(['(', '[']);
+        let word = match (word, function(word)) {
+            ("[", _) => "(".into(),
+            ("]", _) => ")".into(),
+            ("\\", _) => String::new(),
+            (_, Some(name)) if is_called || name == "pi" => name.into(),
+            _ => format!("{}{index}", unqualified(word)),
+        };
+        let is_keyword = matches!(&*word, "and" | "or" | "not" | "else");
+        let is_operand = !is_keyword && word.starts_with(|c: char| c.is_alphanumeric() || c == '.');
+        let is_factor = |last: &String| {
+            !last.starts_with(char::is_alphabetic) || !has_own_functions && is_letter(last)
+        };
+        if is_operand && operand.is_some() || word == "(" && operand.as_ref().is_some_and(is_factor)
+        {
+            out.truncate(out.trim_end().len());
+            out.push('*');
+        }
+        out += &word;
+        if !matches!(&*word, " " | "\t" | "") {
+            operand = (is_operand || word == ")").then_some(word);
+        }
+        rest = after;
+    }
+    out
+}
+
+/// Whether a name before a bracket is a factor. `f`, `g` and `h` are more likely functions.
+fn is_letter(name: &str) -> bool {
+    name.chars().count() == 1 && !"fgh".contains(name)
+}
+
+/// The digits of a leading `[1]`, and what follows it.
+fn subscript(text: &str) -> Option<(&str, &str)> {
+    let (index, after) = text.strip_prefix('[')?.split_once(']')?;
+    index.parse::<u32>().is_ok().then_some((index, after))
+}
+
+fn unqualified(word: &str) -> &str {
+    let inner =
+        word.split_once('.').filter(|(module, _)| MODULES.contains(&&*module.to_lowercase()));
+    inner.map_or(word, |(_, name)| unqualified(name))
+}
+
+/// Our name for a function, or for `pi`.
+fn function(word: &str) -> Option<&'static str> {
+    let name = unqualified(word).to_lowercase();
+    // NumPy's `sinc` is of π·u, so ours would be another model.
+    if name == "sinc" && word.contains('.') {
+        return None;
+    }
+    let own = Builtin::all().map(|known| known.name).chain(["pi"]).find(|known| *known == name);
+    own.or(SYNONYMS.iter().find(|(other, _)| *other == name).map(|&(_, ours)| ours))
+}
+
+/// `x²` as `x^2`.
+fn raised(text: &str) -> String {
+    let (mut out, mut was_raised) = (String::new(), false);
+    for c in text.chars() {
+        let plain = SUPERSCRIPTS.chars().zip("0123456789-".chars()).find(|pair| pair.0 == c);
+        out.extend((plain.is_some() && !was_raised).then_some('^'));
+        out.push(plain.map_or(c, |pair| pair.1));
+        was_raised = plain.is_some();
+    }
+    out
+}
+
+/// Turns a last statement such as `y = ...`, `f(x) = ...` or `lambda x, a: ...` into a model.
+fn with_response(text: &str) -> String {
+    let text = text.trim().trim_end_matches(';');
+    let (before, last) = text.split_at(text.rfind([';', '\n']).map_or(0, |at| at + 1));
+    let is_assignment = |&at: &usize| {
+        !last[..at].ends_with(['<', '>', '!', '=']) && !last[at + 1..].starts_with('=')
+    };
+    let split = match last.trim_start() {
+        _ if text.contains('~') => None,
+        head if head.starts_with("lambda") => last.find(':'),
+        head if head.starts_with("@(") => last.find(')'),
+        _ => last.match_indices('=').map(|(at, _)| at).find(is_assignment),
+    };
+    let Some(at) = split else { return text.into() };
+    let (left, right) = (last[..at].trim_end_matches(':').trim(), last[at + 1..].trim());
+    let is_head = left.starts_with("lambda")
+        || left
+            .split_once(['(', '['])
+            .is_some_and(|(name, _)| !name.is_empty() && function(name).is_none());
+    let space = if before.ends_with(';') { " " } else { "" };
+    format!("{before}{space}{} ~ {right}", if is_head { "y" } else { left })
+}
+
+impl Formula {
+    /// A name that seems to be a column run together with something else, as in `exp(bx)`, `x²` or
+    /// `x.^2`, and the formula with all such names taken apart. Only `suspects` are considered.
+    ///
+    /// A name that acts on a column, as in `(x - cx)/dx`, is a parameter and is left alone.
+    pub fn run_together<'n>(
+        &self,
+        suspects: &[&'n str],
+        is_column: impl Fn(&str) -> bool,
+    ) -> Option<(&'n str, String)> {
+        let (mut first, mut edits) = (None, Vec::<(Range<usize>, String)>::new());
+        let mut acting = Vec::new();
+        self.statements().for_each(|expr| self.find_acting(expr, false, &is_column, &mut acting));
+        for &name in suspects {
+            let base = name.trim_end_matches(|c| c == '.' || SUPERSCRIPTS.contains(c));
+            let power = raised(name[base.len()..].trim_end_matches('.'));
+            let digits = |c: char| c.is_ascii_digit();
+            let column = base.get(1..).unwrap_or_default().trim_start_matches(digits);
+            let parts = if base != name && is_column(base) {
+                format!("{base}{power}")
+            } else if is_column(column) && !acting.contains(&name) {
+                format!("{}*{column}{power}", &base[..base.len() - column.len()])
+            } else {
+                continue;
+            };
+            // A name in backticks is meant as it is.
+            let uses = self.statements().flat_map(Expr::names);
+            for (_, span) in uses.filter(|(_, span)| self.text[(*span).clone()] == *name) {
+                edits.push((span.clone(), parts.clone()));
+                first.get_or_insert(name);
+            }
+        }
+        edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+        edits.dedup();
+        let mut text = self.text.clone();
+        edits.into_iter().for_each(|(span, parts)| text.replace_range(span, &parts));
+        Some((first?, text))
+    }
+
+    /// Adds the names that divide, that share a product with a column, or that shift a bare one.
+    fn find_acting<'a>(
+        &self,
+        expr: &'a Expr,
+        acts: bool,
+        is_column: &dyn Fn(&str) -> bool,
+        acting: &mut Vec<&'a str>,
+    ) {
+        let is_data = |name: &str| is_column(name) || self.defined.iter().any(|d| d.0 == name);
+        let has_data = || expr.names().iter().any(|(name, _)| is_data(name));
+        let inner: Vec<(bool, &Expr)> = match &expr.kind {
+            Kind::Number(_) => return,
+            Kind::Name(name) => return acting.extend(acts.then_some(name.as_str())),
+            Kind::Sum(terms) => {
+                let shifts = terms.iter().any(|(_, term)| term.name().is_some_and(is_data));
+                terms.iter().map(|(_, term)| (shifts || acts && terms.len() == 1, term)).collect()
+            }
+            Kind::Product(factors) => {
+                let acts = acts || has_data();
+                factors.iter().map(|(divides, factor)| (acts || *divides, factor)).collect()
+            }
+            Kind::Call(meaning, all) => {
+                let acts = all.len() > 1 && has_data() || acts && *meaning == Meaning::Power;
+                all.iter().map(|argument| (acts, argument)).collect()
+            }
+        };
+        inner.into_iter().for_each(|(acts, expr)| self.find_acting(expr, acts, is_column, acting));
+    }
+}
