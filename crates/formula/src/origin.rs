@@ -55,7 +55,7 @@ impl Binding<'_> {
 
 impl Origins<'_> {
     /// Adds the factors of an exponent that are made of columns. A sum inside a product, such as
-    /// `x - m`, has an origin of its own.
+    /// `x - m`, has an origin of its own, and so has an exponent with a free term, such as `b - k*x`.
     fn find_axes(
         &mut self,
         lowering: &mut Lowering,
@@ -72,6 +72,12 @@ impl Origins<'_> {
         }
         match &expr.kind {
             Kind::Sum(terms) if is_whole || is_negation => {
+                for (_, term) in terms {
+                    let id = lowering.side(term)?;
+                    if !lowering.graph.is_varying(id) && !lowering.graph.is_constant(id) {
+                        return Ok(());
+                    }
+                }
                 terms.iter().try_for_each(|(_, term)| self.find_axes(lowering, term, is_whole))
             }
             Kind::Product(factors) => (factors.iter().filter(|(divides, _)| !divides))

@@ -17,8 +17,8 @@ const SEEDS: u64 = 10;
 const SEEDS_OF_TIDES: u64 = 3;
 /// The share by which a right fit's sum of squares may exceed the best known.
 const SLACK: f64 = 1e-3;
-/// Nothing has solved these, so it is enough that a miss draws a warning.
-const UNSOLVED: &str = "tidal_deep";
+/// Nothing has solved this, so it is enough that a miss draws a warning.
+const UNSOLVED: &str = "tidal_deep_two_terms";
 
 #[derive(Deserialize)]
 struct Published {
@@ -35,12 +35,8 @@ pub fn run(set: &str, arguments: &Arguments, targets: &mut Targets) -> Result<()
     let folder = arguments.flags.data.as_ref().context("this part needs --data")?;
     let list = std::fs::read(folder.join(format!("problems/{set}.json")))?;
     let mut problems: Vec<Published> = serde_json::from_slice(&list)?;
-    // The diffraction patterns have dozens of peaks, and formulas have no `erfc`.
-    problems.retain(|problem| {
-        arguments.wants(&problem.name)
-            && !problem.name.starts_with("DMN")
-            && !problem.formula.contains("erfc")
-    });
+    // The diffraction patterns have dozens of peaks, and take minutes.
+    problems.retain(|problem| arguments.wants(&problem.name) && !problem.name.starts_with("DMN"));
     let folder = &folder.join(if set == "outside" { "data/outside" } else { "" });
     let (mut table, mut missed, mut silent) = (Table::new(Tally::HEADINGS), 0, 0);
     for problem in &problems {
@@ -49,7 +45,7 @@ pub fn run(set: &str, arguments: &Arguments, targets: &mut Targets) -> Result<()
             tally.add(name, seed, &problem.attempt(folder, seed), arguments.verbose);
         }
         table.row(tally.row(name));
-        missed += if name.starts_with(UNSOLVED) { 0 } else { tally.count() - tally.right };
+        missed += if name == UNSOLVED { 0 } else { tally.count() - tally.right };
         silent += tally.wrong_in_silence;
     }
     println!("The {set} problems, on one thread:\n\n{table}");
