@@ -13,7 +13,7 @@ pub fn run(rules: &Rules, targets: &mut Targets) -> Result<()> {
     let searches = [
         ("tidal_nino34", "default plan", None),
         ("network_ccpp", "default plan", None),
-        ("sines_tide_mayport_2017", "EMC → CC", Some(Plan::emc_then_cc())),
+        ("sines_tide_mayport_2017", "EMC → CC", Some(Plan::emc_then_cc().checked(false))),
     ];
     let mut table = Table::new(["Search", "One thread", "Two threads", "Speed-up"]);
     let mut long_searches = 0;

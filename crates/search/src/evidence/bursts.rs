@@ -19,7 +19,10 @@ const FEWEST_ROWS: f32 = 3.0;
 
 impl Residual<'_, '_> {
     pub fn burst(&self, sampling: &Sampling) -> Option<Lead> {
-        let spacing = sampling.spacing(sampling.top);
+        // A burst that is quicker than uneven rows is not worth a grid many times their number.
+        let usual = if sampling.lattice.is_some() { sampling.top } else { 0.5 / sampling.gap };
+        let top = sampling.top.min(usual);
+        let spacing = sampling.spacing(top);
         let count = (sampling.span / spacing + 1.5) as usize;
         let total: f64 = (0..self.values.len()).map(|row| self.factor(row).powi(2)).sum();
         let unit = (self.squares * total).sqrt().recip();
@@ -41,7 +44,7 @@ impl Residual<'_, '_> {
             let fft = sampling.fft(2 * length);
             let mut scratch = vec![Complex32::ZERO; fft.get_inplace_scratch_len()];
             let mut window = vec![Complex32::ZERO; 2 * length];
-            let last_bin = ((2 * length) as f64 * spacing * sampling.top) as usize;
+            let last_bin = ((2 * length) as f64 * spacing * top) as usize;
             let starts = (0..count - length).step_by(length / 2).chain([count - length]);
             for start in starts {
                 let tapered = || cells[start..].iter().zip(&taper);

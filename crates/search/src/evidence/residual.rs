@@ -109,15 +109,17 @@ impl<'r, 'a> Residual<'r, 'a> {
     /// Looks along the axis of each frequency, or with none, along the first input.
     fn waves(&self, scanner: &mut Scanner, deep: bool, leads: &mut Vec<Lead>) {
         let Problem { structure, samplings, model, .. } = self.problem;
-        for (at, sampling) in samplings.iter().enumerate() {
-            let on_axis = |other: &usize| std::sync::Arc::ptr_eq(&samplings[*other], sampling);
-            if (0..at).any(|earlier| on_axis(&earlier)) {
+        let groups = self.problem.groups();
+        let leading =
+            Vec::from_iter(groups.iter().filter_map(|g| self.problem.leading_frequency(g)));
+        for (place, sampling) in leading.iter().map(|&at| &samplings[at]).enumerate() {
+            let on_axis = |other: &&usize| std::sync::Arc::ptr_eq(&samplings[**other], sampling);
+            if leading[..place].iter().any(|earlier| on_axis(&earlier)) {
                 continue;
             }
-            let shaped = (at..samplings.len())
-                .filter(on_axis)
-                .any(|other| !structure.is_plain(structure.frequencies[other].parameter))
-                && self.values.len() >= SHAPES_FROM;
+            let is_shaped = |&at: &usize| !structure.is_plain(structure.frequencies[at].parameter);
+            let shaped =
+                leading.iter().filter(on_axis).any(is_shaped) && self.values.len() >= SHAPES_FROM;
             let grid = if deep && shaped && sampling.deepest() > sampling.top {
                 Grid::deep(sampling, (0.0, sampling.deepest()))
             } else {
@@ -126,7 +128,7 @@ impl<'r, 'a> Residual<'r, 'a> {
             leads.extend(self.repeats(scanner, &grid, grid.band, shaped).first());
             leads.extend(shaped.then(|| self.burst(sampling)).flatten());
         }
-        if samplings.is_empty() {
+        if leading.is_empty() {
             let sampling = self.problem.orders()[0].sampling(&**model, self.problem.data());
             let grid = Grid::new(sampling, (0.0, sampling.top));
             leads.extend(self.repeats(scanner, &grid, grid.band, false).first());
@@ -142,7 +144,8 @@ impl<'r, 'a> Residual<'r, 'a> {
     }
 
     pub(super) fn surprise(&self, gain: f64, directions: usize, trials: f64) -> f64 {
-        surprise(gain / self.squares, directions as f64, self.problem.spare_rows(), trials)
+        let share = gain / self.squares / self.problem.data().inflation;
+        surprise(share, directions as f64, self.problem.spare_rows(), trials)
     }
 }
 

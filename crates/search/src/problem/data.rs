@@ -22,13 +22,15 @@ pub(crate) struct Data {
     /// The model's row for each packed row, ascending.
     pub rows: Vec<usize>,
     /// The same rows as ranges, which are quicker to copy.
-    runs: Vec<Range<usize>>,
+    pub(super) runs: Vec<Range<usize>>,
     /// The packed rows of each separate record.
     pub segments: Vec<Range<usize>>,
     pub observed: AlignedVec,
     pub weights: Option<Vec<f64>>,
     /// Whether the weights are the inverse variances themselves.
     pub known_errors: bool,
+    /// The most by which the weights can overstate a pattern. It is 1 unless they are a sample's.
+    pub inflation: f64,
     /// What multiplies each residual in least squares: the root of its weight, times `unit`.
     pub factors: Option<AlignedVec>,
     /// A common factor that keeps squares of very large or small data within range.
@@ -118,6 +120,7 @@ impl Data {
         Self {
             segments: Segments::default().among(&rows),
             known_errors: false,
+            inflation: 1.0,
             rows,
             runs,
             observed,

@@ -32,6 +32,8 @@ pub(crate) type Stream = rand_xoshiro::Xoshiro256PlusPlus;
 /// Rows in a sample, or this many per parameter if that is more.
 const SAMPLE_ROWS: usize = 4096;
 const SAMPLE_ROWS_PER_PARAMETER: usize = 64;
+/// The share of a sample that is drawn evenly. The rest favours rows far from the mean.
+const EVENLY: f64 = 0.7;
 
 pub(crate) struct Problem<'a> {
     pub model: ModelRef<'a>,
@@ -147,6 +149,13 @@ impl<'a> Problem<'a> {
         (0..frequencies.len()).filter(move |&at| parameters.contains(&frequencies[at].parameter))
     }
 
+    /// The frequency that is a group's own rate, and not one that modulates it or makes it chirp.
+    pub fn leading_frequency(&self, group: &[usize]) -> Option<usize> {
+        self.frequencies_among(group).min_by_key(|&at| {
+            (!self.structure.frequencies[at].outermost, self.samplings[at].step().is_none())
+        })
+    }
+
     /// Scales a column as least squares scales the residuals.
     pub fn weigh(&self, column: &mut [f64]) {
         if let Some(factors) = &self.data().factors {
@@ -246,7 +255,10 @@ impl<'a> Problem<'a> {
         Some(Problem {
             model: ModelRef::Restricted(source.restrict(&rows)?),
             outputs: rows.len(),
-            data: Some(Arc::new(Data::new(Vec::from_iter(0..rows.len()), observed, Some(weights)))),
+            data: Some(Arc::new(Data {
+                inflation: EVENLY.recip(),
+                ..Data::new(Vec::from_iter(0..rows.len()), observed, Some(weights))
+            })),
             structure: self.structure.clone(),
             probed: false,
             space: self.space.clone(),
@@ -285,8 +297,8 @@ fn importance_sample(data: &Data, size: usize) -> (Vec<usize>, Vec<f64>) {
     let mut stream = Stream::seed_from_u64(0);
     let rows = (0..data.len()).filter_map(|at| {
         let excursion = data.weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
-        let share = 0.7 * data.weight(at) / data.total_weight
-            + 0.3 * excursion / data.variation.max(f64::MIN_POSITIVE);
+        let share = EVENLY * data.weight(at) / data.total_weight
+            + (1.0 - EVENLY) * excursion / data.variation.max(f64::MIN_POSITIVE);
         let chance = (size as f64 * share).min(1.0);
         (stream.random::<f64>() < chance).then(|| (at, data.weight(at) / chance))
     });

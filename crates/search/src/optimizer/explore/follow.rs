@@ -95,12 +95,7 @@ impl Task<'_, '_, '_> {
         // With no aliases, a wave that the weakest term could not find is there for no other.
         let mut is_barren = false;
         for (size, group) in self.weakest_first(&pass.best)? {
-            let frequency = problem.frequencies_among(&group).min_by_key(|&at| {
-                (
-                    !problem.structure.frequencies[at].outermost,
-                    problem.samplings[at].step().is_none(),
-                )
-            });
+            let frequency = problem.leading_frequency(&group);
             let is_weak = !is_barren && size < WEAK * pass.best.squares;
             let deep = frequency.filter(|&at| {
                 let sampling = &problem.samplings[at];
