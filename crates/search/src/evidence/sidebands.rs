@@ -19,7 +19,8 @@ impl Sidebands {
     /// The peaks that it takes to see a deep modulation whole.
     pub const PEAKS: usize = 32;
 
-    /// Each reading of these peaks, which are highest first: one for every gap between neighbours.
+    /// Each reading of these peaks, which are highest first: one for every gap between neighbours,
+    /// and one for each faint line that a shallow modulation puts beside its carrier.
     pub fn all(peaks: &[Peak]) -> Vec<Self> {
         let lines = peaks.iter().filter(|peak| peak.height > LINE * peaks[0].height);
         let mut rates = Vec::from_iter(lines.map(|peak| peak.rate));
@@ -30,6 +31,15 @@ impl Sidebands {
             let gaps = (width / (pair[1] - pair[0])).round();
             Self { spacing: width / gaps, depth: 0.5 * gaps }
         };
-        rates.windows(2).map(reading).filter(|found| found.spacing.is_normal()).collect()
+        let shallow = peaks.iter().skip(1).take(2).map(|side| Self {
+            spacing: (side.rate - peaks[0].rate).abs(),
+            depth: 2.0 * side.height / peaks[0].height,
+        });
+        rates
+            .windows(2)
+            .map(reading)
+            .chain(shallow)
+            .filter(|found| found.spacing.is_normal())
+            .collect()
     }
 }

@@ -79,7 +79,11 @@ impl Verdict {
         let (mut leads, spare) = (Vec::new(), problem.spare_rows());
         let explained = (data.variation - residual.squares).max(0.0);
         let is_weak = explained < WEAK * residual.squares;
-        let (leftover, is_suspect) = residual.test(scanner, is_weak, &mut leads);
+        // What a fast wave leaves lies near its own rate.
+        let mut rates = problem.structure.frequencies.iter().zip(&problem.samplings);
+        let is_fast =
+            rates.any(|(frequency, sampling)| frequency.rate(values).abs() > sampling.top);
+        let (leftover, is_suspect) = residual.test(scanner, is_weak || is_fast, &mut leads);
         let allowed = data.unit.powi(2) * (spare + OVERDISPERSED * (2.0 * spare).sqrt());
         let is_quiet = !(is_suspect || data.known_errors && residual.squares > allowed);
         let mut verdict = Self { is_quiet, leftover, ..Self::default() };
