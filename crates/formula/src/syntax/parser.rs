@@ -6,8 +6,13 @@ use std::ops::Range;
 
 use super::lexer::{Token, tokens};
 use super::own::{Copier, OwnFunction};
-use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning, Statement};
+use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning};
 use crate::Error;
+
+pub(super) enum Statement {
+    Definition { name: String, span: Range<usize>, value: Expr },
+    Model { response: Option<Expr>, prediction: Expr },
+}
 
 /// The statements, and the formula's own functions, whose calls are already written out.
 pub(super) fn statements(text: &str) -> Result<(Vec<Statement>, Vec<OwnFunction>), Error> {
