@@ -234,3 +234,18 @@ fn stages_that_end_in_the_wrong_basin_are_overruled() {
     );
     assert_warns(&own, "no global search");
 }
+
+#[test]
+fn stages_are_overruled_at_any_scale_of_the_data() {
+    let record = stagefit::Table::open(data("nino34.csv")).unwrap();
+    let [years, anomaly] = [0, 1].map(|at| record.columns()[at].values().unwrap());
+    for scale in [1e-20, 1.0, 1e20] {
+        let rows = years.iter().zip(anomaly).map(|(x, y)| format!("{x},{:e}", scale * y));
+        let input = table("x,y", rows);
+        let [plain, staged] = [&[][..], &["--stages", "emc,cc,rmse"]]
+            .map(|flags| fit("c + sines(x, 3)", flags, &input));
+        let best = plain["train"]["scores"]["rmse"].as_f64().unwrap();
+        assert_near(&staged["train"]["scores"]["rmse"], best, 1e-6 * best);
+        assert!(staged["check"]["replaced"].is_number());
+    }
+}

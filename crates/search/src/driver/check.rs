@@ -6,11 +6,16 @@ use super::checkpoint::Checkpoint;
 use super::summary::{Agreement, StageSummary};
 use super::{Driver, Found};
 use crate::error::Error;
+use crate::evaluation::{Goals, Scorer};
 use crate::plan::{Limits, automatic};
+use crate::problem::Goal;
 use crate::stop::Stop;
 
 /// The default plan's fit replaces another only if it is better by this share of the goal's value.
 const BETTER: f64 = 1e-4;
+/// Other goals than least squares resolve errors this many times larger, since a correlation holds
+/// only their squares.
+const COARSER: f64 = 100.0;
 
 /// The default plan's run after another plan, whose stages may have ended in the wrong basin.
 #[derive(Clone, Debug, Serialize)]
@@ -51,7 +56,7 @@ impl Driver<'_> {
         let last = other.account.stages.last();
         let is_comparable = last.is_some_and(|last| last.goal == *goal && last.best.is_some());
         let gain = goal.sign() * (found.value - other.value);
-        let floor = BETTER * found.value.abs() + f64::EPSILON;
+        let floor = BETTER * found.value.abs() + self.rounding(goal)?;
         let replaced = (is_comparable && gain > floor).then_some(found.value);
         let is_cancelled = last.is_some_and(|last| last.stop == Stop::Cancelled);
         let Found { values, value, account, probed, unscaled, findings } = other;
@@ -66,5 +71,21 @@ impl Driver<'_> {
         found.account.check =
             Some(Check { stages: account.stages, agreement: account.agreement, replaced });
         Ok(found)
+    }
+
+    /// The most by which the goal's value differs between exact fits, on the scale of the data.
+    fn rounding(&self, goal: &Goal) -> Result<f64, Error> {
+        // A plain cost has no scale to go by.
+        let Some(data) = &self.problem.data else { return Ok(0.0) };
+        let scorer = Scorer::new(self.problem, Goals { own: Some(goal), ..Goals::default() })?;
+        let cost = |error: f64| {
+            let errors = [error, -error].into_iter().cycle();
+            let predicted = Vec::from_iter(data.observed.iter().zip(errors).map(|(y, e)| y + e));
+            scorer.costs(self.problem, &predicted, |_| ()).own
+        };
+        let error = data.rmse(data.noise_floor());
+        let change =
+            cost(if goal.is_squared_error() { error } else { COARSER * error }) - cost(0.0);
+        Ok(if change.is_finite() { change.abs() } else { 0.0 })
     }
 }
