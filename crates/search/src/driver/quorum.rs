@@ -48,9 +48,8 @@ pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) ->
 fn for_clear_residuals(problem: &Problem) -> usize {
     let base =
         CLEAR.iter().find(|(rows, _)| problem.spare_rows() >= *rows).map_or(usize::MAX, |c| c.1);
-    let is_plain =
-        |group: &Vec<usize>| matches!(group[..], [index] if problem.structure.is_plain(index));
-    let shaped = problem.groups().into_iter().filter(|group| !is_plain(group));
+    let shaped =
+        problem.groups().into_iter().filter(|group| !problem.structure.is_plain_group(group));
     base + shaped.map(|group| if group.len() > 2 { 2 } else { 1 }).sum::<usize>().saturating_sub(1)
 }
 

@@ -168,6 +168,11 @@ impl Structure {
             && !self.remainder.iter().flatten().any(|&index| index == frequency)
     }
 
+    /// Whether a group of parameters is nothing but the frequency of such a sinusoid.
+    pub(crate) fn is_plain_group(&self, group: &[usize]) -> bool {
+        matches!(group, &[index] if self.is_plain(index))
+    }
+
     pub(crate) fn check(&self, parameters: &[Parameter], rows: usize) -> Result<(), Error> {
         let coefficients = || self.terms.iter().flat_map(Term::coefficients);
         let others = || {

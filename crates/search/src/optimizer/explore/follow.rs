@@ -103,7 +103,7 @@ impl Task<'_, '_, '_> {
                     && sampling.deepest() > sampling.top
                     && (is_weak || sampling.may_alias())
             });
-            let is_plain = matches!(group[..], [index] if problem.structure.is_plain(index));
+            let is_plain = problem.structure.is_plain_group(&group);
             let before = pass.best.squares;
             if !is_plain && group.len() <= MOST_AIMED && (pass.leads || deep.is_some()) {
                 for start in self.aim(&pass.best, &group, frequency, deep.is_some())? {
