@@ -5,6 +5,7 @@ use crate::cell::number;
 use crate::choice::DateOrder;
 use crate::error::{Error, Fault};
 use crate::kind::Kind;
+use crate::labels::{Cells, Labels};
 use crate::note::Note;
 use crate::scale::DAY_HOURS;
 use crate::scale::{DayScale, TimeScale};
@@ -18,6 +19,8 @@ pub struct Column {
     pub(crate) kind: Kind,
     /// Seconds since 1970 for dates, until a scale is chosen. Empty for text.
     pub(crate) values: Vec<f64>,
+    /// Empty unless it is text.
+    pub(crate) cells: Cells,
     pub(crate) missing: usize,
     pub(crate) fault: Option<Fault>,
     pub(crate) notes: Vec<Note>,
@@ -44,6 +47,7 @@ impl Column {
             kind,
             missing: values.iter().filter(|value| value.is_nan()).count(),
             values,
+            cells: Cells::default(),
             fault: None,
             notes: Vec::new(),
             scale: None,
@@ -78,6 +82,11 @@ impl Column {
             Some(fault) => Err(self.error(fault.clone())),
             None => Ok(&self.values),
         }
+    }
+
+    /// Its texts, if it is a [`Kind::Text`] column.
+    pub fn labels(&self) -> Option<&Labels> {
+        (self.kind == Kind::Text).then(|| self.cells.labels())
     }
 
     /// Why [`values`](Self::values) fails, if it does.

@@ -13,7 +13,7 @@ pub enum Kind {
     TimeOfDay,
     /// Names of months or seasons, as 1 to 12.
     Month,
-    /// Anything else. It has no values.
+    /// Anything else. It has [`Labels`](crate::Labels) in place of numbers.
     Text,
     /// Missing values only.
     Empty,

@@ -7,6 +7,10 @@
 //! assert_eq!(table.column("flow")?.values()?[0], 1.5);
 //! assert_eq!(table.x(None)?.name(), "Month");
 //!
+//! let table = Table::read("site,level\nBrest,1\nCádiz,2\nBrest,3\n".as_bytes(), &Options::default())?;
+//! let sites = table.column("site")?.labels().unwrap();
+//! assert_eq!((sites.levels().len(), sites.code(2), sites.get(1)), (2, Some(0), Some("Cádiz")));
+//!
 //! let table = Table::from_columns([("dose", [1.0, 2.0]), ("response", [0.3, f64::NAN])])?;
 //! assert_eq!(table.column("response")?.missing(), 1);
 //! # Ok::<(), table::Error>(())
@@ -32,6 +36,7 @@ mod kind;
 mod limits;
 mod note;
 mod place;
+mod spelling;
 
 // Cells and lines.
 mod cell;
@@ -41,6 +46,7 @@ mod text;
 
 // The table.
 mod column;
+mod labels;
 mod lookup;
 mod table;
 
@@ -59,6 +65,7 @@ pub use column::Column;
 pub use dialect::Dialect;
 pub use error::{Advice, Error, Fault};
 pub use kind::Kind;
+pub use labels::Labels;
 pub use limits::{MAX_CELLS, MAX_COLUMNS, MAX_LINE_BYTES};
 pub use note::Note;
 pub use options::Options;

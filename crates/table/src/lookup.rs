@@ -4,6 +4,7 @@ use crate::column::{Column, Role};
 use crate::error::{Error, excerpt};
 use crate::kind::Kind;
 use crate::note::list;
+use crate::spelling::{slips, words};
 use crate::table::Table;
 
 impl Table {
@@ -63,7 +64,7 @@ impl Table {
     pub fn near_miss(&self, name: &str) -> Option<&Column> {
         let typed = words(name);
         let length = typed.chars().count();
-        let slips = |column: &Column| {
+        let distance = |column: &Column| {
             let actual = words(&column.name());
             let has_unit = column
                 .heading
@@ -72,16 +73,9 @@ impl Table {
             if has_unit || length >= 3 && actual.starts_with(&format!("{typed} ")) {
                 return Some(1);
             }
-            let allowed = match length {
-                0..3 => return None,
-                3 => 0,
-                4..8 => 1,
-                _ => 2,
-            };
-            let comparable = actual.chars().count().abs_diff(length) <= allowed && length <= 100;
-            comparable.then(|| strsim::osa_distance(&typed, &actual)).filter(|&n| n <= allowed)
+            slips(name, &actual).filter(|_| length >= 3)
         };
-        let candidates = self.columns.iter().filter_map(|column| Some((slips(column)?, column)));
+        let candidates = self.columns.iter().filter_map(|column| Some((distance(column)?, column)));
         candidates.min_by_key(|&(slips, _)| slips).map(|(_, column)| column)
     }
 
@@ -141,12 +135,6 @@ impl Table {
             self.columns.iter().map(|c| format!("{} `{}`", c.number, excerpt(c.name().as_bytes()))),
         )
     }
-}
-
-/// `name` in lower case, with one space for each run of spaces, underscores and brackets.
-fn words(name: &str) -> String {
-    let words = name.split(|c: char| c.is_whitespace() || "_()[]".contains(c));
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").to_lowercase()
 }
 
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {

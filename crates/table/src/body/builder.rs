@@ -6,6 +6,7 @@ use crate::choice::{DateOrder, DecimalMark};
 use crate::column::Column;
 use crate::error::{Fault, excerpt};
 use crate::kind::Kind;
+use crate::labels::Cells;
 use crate::options::Options;
 
 pub struct ColumnBuilder<'a> {
@@ -13,6 +14,8 @@ pub struct ColumnBuilder<'a> {
     decimal: Option<DecimalMark>,
     missing_words: &'a [String],
     values: Vec<f64>,
+    /// Kept while the column is text, or is empty and may yet prove to be.
+    cells: Cells,
     missing: usize,
     /// Whether the last cell that had no value was missing, and not a word.
     last_was_missing: Option<bool>,
@@ -39,6 +42,7 @@ impl<'a> ColumnBuilder<'a> {
             decimal,
             missing_words: &options.missing,
             values: Vec::new(),
+            cells: Cells::default(),
             missing: 0,
             last_was_missing: None,
             fault: None,
@@ -53,6 +57,7 @@ impl<'a> ColumnBuilder<'a> {
         let (fault, date_parser) = (self.fault.clone(), date::Parser::default());
         Self {
             values: Vec::new(),
+            cells: Cells::default(),
             missing: 0,
             last_was_missing: None,
             fault,
@@ -74,6 +79,7 @@ impl<'a> ColumnBuilder<'a> {
         let undecided = fork.dates.undecided.into_iter();
         self.dates.undecided.extend(undecided.map(|(row, shift)| (self.values.len() + row, shift)));
         self.values.extend(fork.values);
+        self.cells.append(fork.cells);
         self.missing += fork.missing;
         self.last_was_missing = fork.last_was_missing.or(self.last_was_missing);
     }
@@ -102,6 +108,7 @@ impl<'a> ColumnBuilder<'a> {
     pub fn pop(&mut self, line: usize) {
         self.missing -= usize::from(self.ends_missing());
         self.values.pop();
+        self.cells.pop();
         self.fault
             .take_if(|fault| matches!(fault, Fault::Unreadable { line: at, .. } if *at == line));
     }
@@ -140,6 +147,10 @@ impl<'a> ColumnBuilder<'a> {
                 self.missing += 1;
             } else if self.fault.is_none() {
                 self.fault = self.unreadable(text, line);
+            }
+            if matches!(self.kind, Kind::Text | Kind::Empty) {
+                let is_label = !is_missing || cell::is_also_label(text, self.missing_words);
+                self.cells.push(if is_label { text } else { b"" });
             }
         }
         if self.kind != Kind::Text {
@@ -200,11 +211,12 @@ impl<'a> ColumnBuilder<'a> {
         column.date_order = is_settled.then(|| order.unwrap_or(DateOrder::DayFirst));
         column.missing = self.missing;
         column.fault = self.fault.or(doubt);
-        match self.kind {
-            // Its words all stood on lines that proved not to be rows, so its numbers were not kept.
-            Kind::Text if column.fault.is_none() => column.fault = Some(Fault::Text),
-            Kind::Text => {}
-            _ => column.values = self.values,
+        if self.kind == Kind::Text {
+            // With no fault, its words all stood on lines that proved not to be rows.
+            column.fault.get_or_insert(Fault::Text);
+            (column.missing, column.cells) = (self.cells.missing(), self.cells);
+        } else {
+            column.values = self.values;
         }
         column
     }

@@ -20,6 +20,13 @@ pub fn is_missing(text: &[u8], own_words: &[String]) -> bool {
         || own_words.iter().any(|word| is(word))
 }
 
+/// Whether a customary mark for no number is a value among words, as a treatment of `none` is.
+pub fn is_also_label(text: &[u8], own_words: &[String]) -> bool {
+    let is = |word: &str| text.eq_ignore_ascii_case(word.as_bytes());
+    // Among the user's own words, `none` means that there are no fill values.
+    is("none") || is("-") && !own_words.iter().any(|word| is(word))
+}
+
 /// Tells `#N/A` from a comment.
 pub fn starts_with_spreadsheet_error(text: &[u8]) -> bool {
     SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error.as_bytes()))

@@ -4,6 +4,7 @@ mod any_input;
 mod api;
 mod clock;
 mod columns;
+mod labels;
 mod layouts;
 mod lost_rows;
 mod support;
