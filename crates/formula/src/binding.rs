@@ -35,6 +35,7 @@ pub struct Binding<'a> {
     pub(crate) formula: &'a Formula,
     names: Vec<&'a str>,
     columns: Vec<&'a [f64]>,
+    levels: Vec<(&'a str, &'a [String])>,
     pub(crate) given: Vec<Parameter>,
     held_out: Option<Vec<usize>>,
     standardizations: Vec<Standardization>,
@@ -48,6 +49,7 @@ impl Formula {
             formula: self,
             names: Vec::new(),
             columns: Vec::new(),
+            levels: Vec::new(),
             given: Vec::new(),
             held_out: None,
             standardizations: Vec::new(),
@@ -63,6 +65,16 @@ impl<'a> Binding<'a> {
     pub fn column(mut self, name: &'a str, values: &'a [f64]) -> Self {
         self.names.push(name);
         self.columns.push(values);
+        self.levels.retain(|(known, _)| *known != name);
+        self
+    }
+
+    /// Makes `name` a column of text, for tests such as `site == "Brest"`. Each of `codes` is the
+    /// place of a row's text among `levels`, or NaN if it is missing. Any other number stands for a
+    /// text that is not among them, and a test for such a text holds on no row.
+    pub fn text_column(mut self, name: &'a str, codes: &'a [f64], levels: &'a [String]) -> Self {
+        self = self.column(name, codes);
+        self.levels.push((name, levels));
         self
     }
 
@@ -134,7 +146,7 @@ impl<'a> Binding<'a> {
     /// The left side's value on each row.
     fn response(&self, names: &[&str], columns: &[&[f64]], rows: usize) -> Result<Vec<f64>, Error> {
         let all = vec![true; rows];
-        let mut lowering = Lowering::new(self.formula, names, columns, &[], &all);
+        let mut lowering = self.lowering(names, columns, &[], &all);
         let implied = Expr { kind: Kind::Name("y".into()), span: 0..0 };
         let expr = self.formula.response.as_ref().unwrap_or(&implied);
         let response = lowering.side(expr)?;
@@ -194,7 +206,7 @@ impl<'a> Binding<'a> {
             if is_observation(name, column) { self.hide(column) } else { column.into() }
         }));
         let columns = Vec::from_iter(visible.iter().map(|column| &**column));
-        let mut lowering = Lowering::new(self.formula, &names, &columns, &self.given, &fitted);
+        let mut lowering = self.lowering(&names, &columns, &self.given, &fitted);
         lowering.standardizations.clone_from(&self.standardizations);
         let root = lowering.side(&self.formula.prediction)?;
         let definitions = lowering.definitions();
@@ -228,7 +240,19 @@ impl<'a> Binding<'a> {
         work: impl FnOnce(&mut Lowering) -> Result<R, Error>,
     ) -> Result<R, Error> {
         let all = vec![true; self.rows()?];
-        work(&mut Lowering::new(self.formula, &self.names, &self.columns, given, &all))
+        work(&mut self.lowering(&self.names, &self.columns, given, &all))
+    }
+
+    fn lowering<'l>(
+        &'l self,
+        names: &'l [&'l str],
+        columns: &'l [&'l [f64]],
+        given: &'l [Parameter],
+        fitted: &'l [bool],
+    ) -> Lowering<'l> {
+        let mut lowering = Lowering::new(self.formula, names, columns, given, fitted);
+        lowering.levels = &self.levels;
+        lowering
     }
 
     fn check_given(&self, parameters: &[Parameter]) -> Result<(), Error> {

@@ -25,7 +25,7 @@
 //! |---|---|
 //! | Statements | `response ~ model`, with any `name = expression` or `name(u, v) = expression`; `;` or a new line ends each |
 //! | Arithmetic | `+ - * / ^` (or `**`), `pi`, and backticks around odd names |
-//! | Conditions | `< <= > >= == !=`, `and`, `or`, `not` and `if(test, a, b)` |
+//! | Conditions | `< <= > >= == !=`, `and`, `or`, `not` and `if(test, a, b)`; `site == "Brest"` on a [column of text](Binding::text_column) |
 //! | Functions | Elementary and special ones, shorthand such as `sines`, and row operators such as `lag`: see [`Builtin::all`] |
 //!
 //! [`FormulaModel::search`] gives a [`search::Search`], which takes plans, weights, seeds and budgets.
@@ -52,4 +52,4 @@ pub use model::FormulaModel;
 pub use objective::{constant, objective};
 pub use origin::Origins;
 pub use search;
-pub use syntax::{Builtin, Formula, MAX_LENGTH, MAX_NESTING};
+pub use syntax::{Builtin, Formula, MAX_LENGTH, MAX_NESTING, Quoted};

@@ -32,6 +32,11 @@ pub enum Error {
     Cancelled,
 
     EmptyColumn(String),
+    /// A column and the text that it is compared with do not go together.
+    Text {
+        column: String,
+        problem: String,
+    },
     Slip {
         name: String,
         column: String,
@@ -238,7 +243,7 @@ impl Error {
                 if *is_x { format!(" (or give {})", option("x", "COL")) } else { String::new() },
                 cause.message(dialect),
             ),
-            Self::Scale { column, problem } => format!("column `{column}` {problem}"),
+            Self::Scale { column, problem } | Self::Text { column, problem } => format!("column `{column}` {problem}"),
             Self::BeforeFirstRow(place) => format!("{place} comes before the first fitted row, where `leaky` begins"),
             Self::OtherSpacing(cause) => format!(
                 "the rows must be spaced as the fitted ones were: {}", cause.message(dialect),

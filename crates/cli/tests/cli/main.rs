@@ -14,5 +14,6 @@ mod rows;
 mod score;
 mod select;
 mod support;
+mod text;
 mod times_of_day;
 mod trust;

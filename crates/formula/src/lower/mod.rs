@@ -4,6 +4,7 @@ mod calls;
 mod peaks;
 mod rows;
 mod shorthand;
+mod text;
 
 use std::collections::HashMap;
 use std::f64::consts::E;
@@ -15,13 +16,14 @@ use search::{MAX_PARAMETERS, Parameter};
 use crate::evaluate::{Program, Tape};
 use crate::graph::{Graph, Id, Node, ONE};
 use crate::missing::Missing;
-use crate::syntax::{Expr, Kind};
+use crate::syntax::{Expr, Kind, Meaning};
 use crate::{Error, Formula, Standardization};
 
 pub(crate) struct Lowering<'a> {
     pub formula: &'a Formula,
     names: &'a [&'a str],
     columns: &'a [&'a [f64]],
+    pub levels: &'a text::Levels<'a>,
     /// The caller's bounds and starts.
     given: &'a [Parameter],
     /// The rows that statistics may be taken from.
@@ -55,6 +57,7 @@ impl<'a> Lowering<'a> {
             formula,
             names,
             columns,
+            levels: &[],
             given,
             fitted,
             graph: Graph::new(),
@@ -121,7 +124,14 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn expr(&mut self, expr: &Expr) -> Result<Id, Error> {
+        if let (Kind::Call(Meaning::Compare(comparison), _), Some(sides)) =
+            (&expr.kind, expr.text_test())
+        {
+            return self.text_test(*comparison, sides, expr);
+        }
         let id = match &expr.kind {
+            Kind::Text(_) => return Err(self.stray_text(expr)),
+            Kind::Name(name) if self.levels_of(name).is_some() => return Err(self.stray_text(expr)),
             Kind::Number(number) => self.graph.number(*number),
             Kind::Name(name) => match self.names.iter().position(|known| known == name) {
                 Some(column) => self.graph.insert(Node::Column(column)),

@@ -20,20 +20,33 @@ const SYNONYMS: [(&str, &str); 16] = [
     ("pmax", "max"), ("pmin", "min"), ("where", "if"), ("ifelse", "if"), ("gammaln", "lgamma"),
     ("productlog", "lambertw"), ("sgn", "sign"),
 ];
+/// Marks that open and close a name or a text, and ours for each.
+const QUOTES: [(char, char, char); 5] =
+    [('`', '`', '`'), ('"', '"', '"'), ('\'', '\'', '"'), ('“', '”', '"'), ('‘', '’', '"')];
 const MODULES: [&str; 7] = ["np", "numpy", "math", "scipy", "special", "sp", "jnp"];
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻";
 
 /// `text` in this language, if its habits are known.
 pub(super) fn corrected(text: &str) -> Option<String> {
     let text = with_response(text);
-    // Every other piece is a name in backticks, which stays as it is.
-    let pieces = text.split('`').zip([false, true].into_iter().cycle());
-    let pieces =
-        pieces.map(|(piece, is_name)| if is_name { piece.into() } else { respelled(piece) });
-    let formula = Formula::read(&Vec::<String>::from_iter(pieces).join("`")).ok()?;
+    let (mut out, mut rest) = (String::new(), text.as_str());
+    // What stands in backticks or quotes stays as it is.
+    while let Some((before, inside, after, mark)) = first_quoted(rest) {
+        out += &format!("{}{mark}{inside}{mark}", respelled(before));
+        rest = after;
+    }
+    let formula = Formula::read(&(out + &respelled(rest))).ok()?;
     // No table is known yet, but `x` stands for a column in any.
     let apart = formula.run_together(&formula.input_names(), |name| name == "x");
     Some(apart.map_or_else(|| formula.to_string(), |(_, text)| text))
+}
+
+/// What comes before, inside and after the first pair of [`QUOTES`], and our mark for those.
+fn first_quoted(text: &str) -> Option<(&str, &str, &str, char)> {
+    let pair = |(at, c)| Some((at, QUOTES.into_iter().find(|quotes| quotes.0 == c)?));
+    let (at, (open, close, ours)) = text.char_indices().find_map(pair)?;
+    let (inside, after) = text[at + open.len_utf8()..].split_once(close)?;
+    Some((&text[..at], inside, after, ours))
 }
 
 fn respelled(text: &str) -> String {
@@ -192,7 +205,7 @@ impl Formula {
         let is_data = |name: &str| is_column(name) || self.defined.iter().any(|d| d.0 == name);
         let has_data = || expr.names().iter().any(|(name, _)| is_data(name));
         let inner: Vec<(bool, &Expr)> = match &expr.kind {
-            Kind::Number(_) => return,
+            Kind::Number(_) | Kind::Text(_) => return,
             Kind::Name(name) => return acting.extend(acts.then_some(name.as_str())),
             Kind::Sum(terms) => {
                 let shifts = terms.iter().any(|(_, term)| term.name().is_some_and(is_data));

@@ -17,6 +17,7 @@ const COMPARISONS: [(&str, Comparison); 9] = [
 pub(super) enum Token {
     Number(f64),
     Name(String),
+    Text(String),
     /// An operator, bracket or comma. `**` becomes `^`, and a line's end becomes `;`.
     Symbol(char),
     Compare(Comparison),
@@ -25,7 +26,7 @@ pub(super) enum Token {
 
 impl Token {
     pub fn begins_operand(&self) -> bool {
-        matches!(self, Self::Number(_) | Self::Name(_) | Self::Symbol('('))
+        matches!(self, Self::Number(_) | Self::Name(_) | Self::Text(_) | Self::Symbol('('))
     }
 }
 
@@ -60,6 +61,10 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
                 Some(len @ 1..) => (Some(Token::Name(rest[1..=len].into())), len + 2),
                 _ => return refuse(1, "this backtick needs a name and a closing backtick"),
             },
+            '"' => match quoted_length(rest) {
+                Some(len) => (Some(Token::Text(rest[1..len - 1].replace("\"\"", "\""))), len),
+                None => return refuse(1, "this quote is never closed"),
+            },
             _ if first.is_alphabetic() || first == '_' => {
                 let len = name_length(rest);
                 (Some(Token::Name(rest[..len].into())), len)
@@ -87,8 +92,9 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
 
 /// `and` and `or` are operators only after an operand, and elsewhere they are names.
 fn ends_with_operator(text: &str, tokens: &[(Token, Range<usize>)]) -> bool {
-    let is_operand =
-        |token: &Token| matches!(token, Token::Number(_) | Token::Name(_) | Token::Symbol(')'));
+    let is_operand = |token: &Token| {
+        matches!(token, Token::Number(_) | Token::Name(_) | Token::Text(_) | Token::Symbol(')'))
+    };
     match tokens {
         [.., (before, _), (Token::Name(_), span)] => {
             is_operand(before) && matches!(&text[span.clone()], "and" | "or")
@@ -96,6 +102,15 @@ fn ends_with_operator(text: &str, tokens: &[(Token, Range<usize>)]) -> bool {
         [.., (last, _)] => !is_operand(last),
         [] => false,
     }
+}
+
+/// The length of the quoted text that `text` begins with, in which a quote is written twice.
+fn quoted_length(text: &str) -> Option<usize> {
+    let mut length = 0;
+    while text[length..].starts_with('"') {
+        length += text[length + 1..].find('"')? + 2;
+    }
+    Some(length)
 }
 
 pub(super) fn name_length(text: &str) -> usize {

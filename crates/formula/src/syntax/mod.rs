@@ -6,6 +6,7 @@ mod lexer;
 mod own;
 mod parser;
 mod statements;
+mod texts;
 mod tree;
 mod uses;
 
@@ -15,6 +16,7 @@ use std::str::FromStr;
 
 pub use builtin::Builtin;
 pub(crate) use builtin::{Meaning, Peak};
+pub use texts::Quoted;
 pub(crate) use tree::{Expr, Kind};
 
 use crate::Error;

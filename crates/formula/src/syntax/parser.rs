@@ -246,6 +246,7 @@ impl Parser<'_> {
             Token::Name(name) if self.eat('(') => self.call(&name, span.clone())?,
             Token::Name(_) if is_pi(&self.text[span.clone()]) => Kind::Number(std::f64::consts::PI),
             Token::Name(name) => Kind::Name(name),
+            Token::Text(text) => Kind::Text(text),
             _ => {
                 let inner = self.expression()?;
                 return if self.eat(')') { Ok(inner) } else { Err(self.unexpected("`)`")) };

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Meaning;
+use crate::graph::Comparison;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Expr {
@@ -14,6 +15,8 @@ pub(crate) struct Expr {
 pub(crate) enum Kind {
     Number(f64),
     Name(String),
+    /// What stands in double quotes.
+    Text(String),
     /// Terms, each with whether it is subtracted.
     Sum(Vec<(bool, Expr)>),
     /// Factors, each with whether it divides.
@@ -26,13 +29,17 @@ impl Expr {
     /// Visits this expression and all within it, in the order written.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         visit(self);
-        match &self.kind {
-            Kind::Number(_) | Kind::Name(_) => {}
-            Kind::Sum(operands) | Kind::Product(operands) => {
-                operands.iter().for_each(|(_, operand)| operand.walk(visit))
-            }
-            Kind::Call(_, arguments) => arguments.iter().for_each(|argument| argument.walk(visit)),
-        }
+        self.operands().for_each(|operand| operand.walk(visit));
+    }
+
+    /// The expressions that it is made of.
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let (signed, arguments): (&[_], &[_]) = match &self.kind {
+            Kind::Number(_) | Kind::Name(_) | Kind::Text(_) => (&[], &[]),
+            Kind::Sum(operands) | Kind::Product(operands) => (operands, &[]),
+            Kind::Call(_, arguments) => (&[], arguments),
+        };
+        signed.iter().map(|(_, operand)| operand).chain(arguments)
     }
 
     /// Whether it needs no rows, and adds no parameters.
@@ -46,6 +53,25 @@ impl Expr {
 
     pub fn name(&self) -> Option<&str> {
         if let Kind::Name(name) = &self.kind { Some(name) } else { None }
+    }
+
+    /// The two sides of `==` or `!=`.
+    pub fn equated(&self) -> Option<[&Expr; 2]> {
+        use Comparison::{Equal, Unequal};
+        match &self.kind {
+            Kind::Call(Meaning::Compare(Equal | Unequal), sides) => Some([&sides[0], &sides[1]]),
+            _ => None,
+        }
+    }
+
+    /// The name and the text of a test such as `site == "Brest"`, in either order.
+    pub fn text_test(&self) -> Option<(&str, &str)> {
+        match self.equated()?.map(|side| &side.kind) {
+            [Kind::Name(name), Kind::Text(text)] | [Kind::Text(text), Kind::Name(name)] => {
+                Some((name, text))
+            }
+            _ => None,
+        }
     }
 
     pub fn names(&self) -> Vec<(&str, &Range<usize>)> {

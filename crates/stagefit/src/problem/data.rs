@@ -37,7 +37,7 @@ pub struct Roles {
 pub struct Series<'a> {
     /// Where the values come from.
     pub column: &'a Column,
-    /// One value a row.
+    /// One value a row, which for text is a code.
     pub values: Cow<'a, [f64]>,
 }
 
@@ -113,7 +113,11 @@ impl<'a> Data<'a> {
     }
 
     pub(super) fn series(&self, column: &'a Column) -> Result<Series<'a>> {
-        let values = self.rows.values(column)?;
+        self.filled(column, self.rows.values(column)?)
+    }
+
+    /// Refuses a column with no values.
+    pub(super) fn filled(&self, column: &'a Column, values: Cow<'a, [f64]>) -> Result<Series<'a>> {
         ensure!(column.missing() < self.table.rows(), Error::EmptyColumn(column.name()));
         Ok(Series { column, values })
     }

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use formula::Formula;
 use search::Model;
-use table::Column;
+use table::{Column, Kind};
 
 use super::data::Data;
+use super::text::Tested;
 use crate::error::{Error, Result, ensure};
 
 /// An option's value on each row.
@@ -30,9 +31,14 @@ impl<'a> Data<'a> {
             Err(error) => error,
         };
         let is_name = text.chars().all(|c| c.is_alphanumeric() || " _".contains(c));
-        let formula = match Formula::parse(&self.with_dates(option, text)?) {
-            Ok(formula) => formula,
+        let formula = match Formula::parse(text) {
+            Ok(formula) => self.with_dates(option, formula)?,
             Err(_) if is_name => return Err(no_column.into()),
+            Err(_) if Formula::parse(&with_equality(text)).is_ok() => {
+                let meant = with_equality(text);
+                let problem = format!("compares with `==`, not `=`\nwrite it as: {meant}");
+                return Err(Error::option(option, problem));
+            }
             Err(error) => {
                 let problem = format!("is neither a column nor an expression: {error}");
                 return Err(Error::option(option, problem));
@@ -40,10 +46,13 @@ impl<'a> Data<'a> {
         };
         let names = formula.input_names();
         ensure!(!names.is_empty(), no_column.into());
-        let series = names.iter().map(|name| self.series(self.response_column(name)?));
+        let tested = Tested::of(&formula);
+        let series =
+            names.iter().map(|name| self.named_series(&tested, name, self.response_column(name)?));
         let series = series.collect::<Result<Vec<_>>>()?;
         let bound = names.iter().zip(&series);
-        let binding = bound.fold(formula.bind(), |all, (name, own)| all.column(name, &own.values));
+        let binding =
+            bound.fold(formula.bind(), |all, (name, own)| tested.bind(all, name, &own.values));
         let model = binding.build_without_response()?;
         ensure!(
             model.parameters().is_empty() && !formula.has_response(),
@@ -60,20 +69,37 @@ impl<'a> Data<'a> {
         Ok(Computed { label: text.into(), columns, values: values.into() })
     }
 
-    /// `text` with each date in double quotes as its number on the table's time scale.
-    fn with_dates(&self, option: &'static str, text: &str) -> Result<String> {
-        let refusal = |problem| Error::option(option, problem);
-        let pieces = text.split('"').zip([false, true].into_iter().cycle());
-        let pieces = pieces.map(|(piece, is_quoted)| match self.table.time() {
-            Some(time) if is_quoted => Ok(format!("({:?})", time.parse(piece)?)),
-            None if is_quoted => Err(refusal("takes only dates in quotes, and the table has none")),
-            Some(_) if has_date(piece) => {
-                Err(refusal("would subtract the parts of a date; put it in double quotes"))
+    /// `formula` with each date or time in double quotes as its number on the table's scale.
+    fn with_dates(&self, option: &'static str, formula: Formula) -> Result<Formula> {
+        let (mut text, mut unquoted) = (formula.to_string(), formula.to_string());
+        let mut all = formula.quoted();
+        all.dedup_by_key(|quoted| quoted.span.start);
+        for quoted in all.into_iter().rev() {
+            unquoted.replace_range(quoted.span.clone(), " ");
+            let compared = quoted.name.map(|name| self.response_column(name)).transpose()?;
+            let is_time = |column: &&Column| matches!(column.kind(), Kind::Time | Kind::TimeOfDay);
+            if let Some(time) = compared.or(self.table.time()).filter(is_time) {
+                text.replace_range(quoted.span, &format!("({:?})", time.parse(quoted.text)?));
             }
-            _ => Ok(piece.into()),
-        });
-        pieces.collect()
+        }
+        ensure!(
+            self.table.time().is_none() || !has_date(&unquoted),
+            Error::option(option, "would subtract the parts of a date; put it in double quotes")
+        );
+        Ok(Formula::parse(&text)?)
     }
+}
+
+/// `text` with `==` for each lone `=` outside quotes, which SQL and spreadsheets compare with.
+fn with_equality(text: &str) -> String {
+    let (mut out, mut is_quoted) = (String::new(), false);
+    for (at, c) in text.char_indices() {
+        is_quoted ^= c == '"';
+        let is_lone = !out.ends_with(['<', '>', '!', '=']) && !text[at..].starts_with("==");
+        out.extend((c == '=' && is_lone && !is_quoted).then_some(c));
+        out.push(c);
+    }
+    out
 }
 
 /// Whether `text` has digits in the pattern of `2024-06`.

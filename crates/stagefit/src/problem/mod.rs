@@ -5,6 +5,7 @@ mod expression;
 mod holdout;
 mod rows;
 mod slips;
+mod text;
 
 use formula::{Binding, Formula, FormulaModel};
 use search::{MAX_PARAMETERS, Model, Parameter};
@@ -12,6 +13,7 @@ use search::{MAX_PARAMETERS, Model, Parameter};
 pub use data::{Data, Order, Roles, Series};
 pub use holdout::Holdout;
 pub use rows::{Rows, STEP_TOLERANCE};
+pub use text::Tested;
 
 use crate::advice::Note;
 use crate::error::{Error, Result, ensure};
@@ -30,6 +32,7 @@ pub struct Problem<'a> {
     pub given: Vec<Parameter>,
     /// The names of the table's other columns, which may not be defined or bounded either.
     reserved: Vec<String>,
+    tested: Tested<'a>,
 }
 
 impl<'a> Problem<'a> {
@@ -37,12 +40,18 @@ impl<'a> Problem<'a> {
     pub fn new(data: &'a Data, formula: &'a Formula, given: Vec<Parameter>) -> Result<Self> {
         let (response, inputs) = (formula.response_names(), formula.input_names());
         let (mut columns, mut parameters) = (Vec::new(), Vec::new());
+        let tested = Tested::of(formula);
+        let series = |name, column| data.named_series(&tested, name, column);
         for &name in &response {
-            columns.push((name, data.series(data.response_column(name)?)?));
+            columns.push((name, series(name, data.response_column(name)?)?));
         }
         for &name in inputs.iter().filter(|name| !response.contains(name)) {
             match data.input_column(name)? {
-                Some(column) => columns.push((name, data.series(column)?)),
+                Some(column) => columns.push((name, series(name, column)?)),
+                // No parameter is compared with text.
+                None if tested.texts(name).is_some() => {
+                    columns.push((name, series(name, data.table.column(name)?)?));
+                }
                 None if formula.may_be_euler(name) => {}
                 None if given.iter().any(|given| given.name() == name) => {}
                 None => parameters.push(name),
@@ -61,13 +70,13 @@ impl<'a> Problem<'a> {
                 columns.iter().all(|(_, used)| used.column.number() != column.number())
             };
             match slips::in_other_case(name, data.table).filter(is_free) {
-                Some(column) => columns.push((name, data.series(column)?)),
+                Some(column) => columns.push((name, series(name, column)?)),
                 None => parameters.push(name),
             }
         }
         let names = data.table.columns().iter().map(Column::name);
         let reserved = names.filter(|name| columns.iter().all(|(used, _)| used != name)).collect();
-        let problem = Self { data, formula, columns, given, reserved };
+        let problem = Self { data, formula, columns, given, reserved, tested };
         problem.check_names(&parameters)?;
         if formula.depends_on_row_order() {
             data.rows.check_even_steps(None).map_err(Error::UnevenRows)?;
@@ -126,7 +135,8 @@ impl<'a> Problem<'a> {
         binding.build().map_err(|error| match error {
             formula::Error::Response { row } => {
                 let shown = |(_, Series { column, values }): &(_, Series)| {
-                    (column.name(), column.display(values[row]))
+                    let text = column.labels().and_then(|all| all.get(self.data.rows.source(row)));
+                    (column.name(), text.map_or_else(|| column.display(values[row]), Into::into))
                 };
                 Error::Response {
                     place: self.data.rows.place(row),
@@ -146,7 +156,9 @@ impl<'a> Problem<'a> {
             // A column's names share one slice, by which a holdout knows them for the same.
             let mut all = self.columns.iter().map(|(_, series)| series);
             let first = all.find(|series| series.column.number() == own.column.number());
-            binding = binding.column(name, &first.unwrap_or(own).values);
+            // Each name for a column of text has codes of its own.
+            let first = first.filter(|_| self.tested.texts(name).is_none());
+            binding = self.tested.bind(binding, name, &first.unwrap_or(own).values);
         }
         // Only these columns' names matter, so any values of the right length will do.
         if let Some((_, any)) = self.columns.first() {
@@ -169,8 +181,13 @@ impl<'a> Problem<'a> {
         self.data.explain(error)
     }
 
-    /// The columns of the right side.
+    /// The columns of the right side that hold numbers.
     pub fn inputs(&self) -> impl Iterator<Item = &(&'a str, Series<'a>)> {
+        self.all_inputs().filter(|(name, _)| self.tested.texts(name).is_none())
+    }
+
+    /// Those, and the columns of text.
+    pub fn all_inputs(&self) -> impl Iterator<Item = &(&'a str, Series<'a>)> {
         let names = self.formula.input_names();
         self.columns.iter().filter(move |(name, _)| names.contains(name))
     }
@@ -259,7 +276,7 @@ impl<'a> Problem<'a> {
         undeclared.iter().try_for_each(|name| slips::check(name, data.table, &used))?;
         // One letter alone, as in `y ~ c`, is a mean.
         let is_mean = formula.plain_prediction().is_some_and(|name| name.chars().count() == 1);
-        if self.inputs().next().is_none() && !undeclared.is_empty() && !is_mean {
+        if self.all_inputs().next().is_none() && !undeclared.is_empty() && !is_mean {
             let parameters = undeclared.iter().map(|&name| name.into()).collect();
             return Err(Error::NoColumnUsed { parameters, columns: data.table.listing() });
         }

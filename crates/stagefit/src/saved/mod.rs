@@ -18,7 +18,7 @@ pub use prediction::Prediction;
 
 use crate::error::{Error, Result, ensure};
 use crate::problem::Problem;
-use table::{Column, DayScale, Options, TimeScale, TimeUnit};
+use table::{Column, DayScale, Kind, Options, TimeScale, TimeUnit};
 
 const FORMAT: &str = "stagefit-fit";
 const VERSION: u64 = 1;
@@ -63,6 +63,13 @@ enum Holds {
     Numbers,
     Years,
     Dates,
+    Text,
+}
+
+impl Holds {
+    fn is_time(self) -> bool {
+        matches!(self, Self::Years | Self::Dates)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -88,7 +95,7 @@ struct SavedTimeOfDay {
     span: Option<(f64, f64)>,
 }
 
-/// The fitted rows' inputs, in order.
+/// The fitted rows' inputs, in order. Text is coded by the texts that the formula compares it with.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct History {
     clock: Option<SavedColumn>,
@@ -123,7 +130,7 @@ impl SavedFit {
             span: scale.span,
         });
         let history = || {
-            let inputs = problem.inputs().map(|(name, series)| {
+            let inputs = problem.all_inputs().map(|(name, series)| {
                 (
                     (*name).into(),
                     series.values.iter().map(|&v| (!v.is_nan()).then_some(v)).collect(),
@@ -221,6 +228,7 @@ impl SavedFit {
 impl From<&Column> for SavedColumn {
     fn from(column: &Column) -> Self {
         let holds = match column.time_scale() {
+            None if column.kind() == Kind::Text => Holds::Text,
             None => Holds::Numbers,
             Some(_) if column.is_decimal_years() => Holds::Years,
             Some(_) => Holds::Dates,

@@ -8,8 +8,8 @@ use search::{Model, Parameter};
 use super::{Holds, Prediction, SavedColumn, SavedFit, damaged};
 use crate::advice::{Note, Remarks};
 use crate::error::{Error, Result, ensure};
-use crate::problem::Rows;
-use table::{Column, DayScale, Dialect, Options, Table};
+use crate::problem::{Rows, Tested};
+use table::{Column, DayScale, Dialect, Kind, Options, Table};
 
 /// Each input's name and values.
 pub(super) type Inputs<'a> = Vec<(&'a str, Cow<'a, [f64]>)>;
@@ -50,6 +50,7 @@ impl SavedFit {
         let clock = self.history.as_ref().and_then(|history| history.clock.as_ref());
         let rows = Rows::new(table, clock.map(locate).transpose()?)?;
 
+        let tested = Tested::of(&formula);
         let observed = Vec::from_iter(response.iter().filter_map(|&name| self.columns.get(name)));
         let (mut columns, mut inputs) =
             (Vec::from_iter(rows.clock().or(table.time())), Inputs::new());
@@ -61,11 +62,11 @@ impl SavedFit {
             let column = if is_optional { saved.by_name(table).ok() } else { Some(locate(saved)?) };
             columns.extend(column);
             if is_input {
-                let values = column.map(|column| rows.values(column)).transpose()?;
+                let values = column.map(|column| tested.values(name, column, &rows)).transpose()?;
                 inputs.push((name, values.unwrap_or_else(|| vec![f64::NAN; rows.len()].into())));
             }
         }
-        columns.retain(|column| column.fault().is_none());
+        columns.retain(|column| column.fault().is_none() || column.kind() == Kind::Text);
         columns.sort_by_key(|column| column.number());
         columns.dedup_by_key(|column| column.number());
 
@@ -110,8 +111,8 @@ impl SavedFit {
         let is_saved = |column: &SavedColumn| column.number == saved.number;
         let mut names = self.columns.iter().filter(|(_, column)| is_saved(column));
         let inputs = || inputs.iter().filter_map(|&name| self.columns.get(name));
-        let is_only_time = saved.holds != Holds::Numbers
-            && inputs().all(|column| is_saved(column) || column.holds == Holds::Numbers);
+        let is_only_time = saved.holds.is_time()
+            && inputs().all(|column| is_saved(column) || !column.holds.is_time());
         let is_lone = table.columns().len() == 1 && !table.has_header();
         (names.find_map(|(name, _)| table.named(name).ok()?))
             .or(table.time().filter(|_| is_only_time))
@@ -124,9 +125,10 @@ impl SavedFit {
         let standardizations = Vec::from_iter(
             standardizations.map(|&(mean, deviation)| Standardization { mean, deviation }),
         );
+        let tested = Tested::of(formula);
         let mut binding = formula.bind().standardizations(&standardizations);
         for (name, values) in inputs {
-            binding = binding.column(name, values);
+            binding = tested.bind(binding, name, values);
         }
         // A model with no inputs still has to know how many rows there are.
         let blank = vec![0.0; if inputs.is_empty() { least_rows } else { 0 }];

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use table::Table;
+use table::{Column, Table};
 
 use crate::advice::{Note, Remarks};
 use crate::error::Result;
@@ -38,15 +38,12 @@ impl Prediction<'_> {
         let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
         let names = columns.iter().map(|column| heading(&column.name()));
         writer.write_record(names.chain([HEADING.into()])).map_err(bare)?;
-        let inputs = columns.iter().map(|column| column.values()).collect::<Result<Vec<_>, _>>()?;
         let mut cells = Vec::new();
         for (row, &predicted) in self.values.iter().enumerate() {
             cells.clear();
-            cells.extend(columns.iter().zip(&inputs).map(|(column, values)| match values[row] {
-                value if value.is_nan() => Cell::Missing,
-                value if column.holds_dates() => Cell::Date(column.display(value)),
-                value => Cell::Number(value),
-            }));
+            for column in &columns {
+                cells.push(Cell::of(column, row)?);
+            }
             cells.push(if predicted.is_nan() { Cell::Missing } else { Cell::Number(predicted) });
             writer.serialize(&cells).map_err(bare)?;
         }
@@ -67,13 +64,33 @@ impl std::fmt::Display for Prediction<'_> {
 enum Cell {
     Missing,
     Number(f64),
-    Date(String),
+    Text(String),
 }
 
-/// A column's name as text that a spreadsheet will not run, and that differs from [`HEADING`].
+impl Cell {
+    fn of(column: &Column, row: usize) -> Result<Self> {
+        if let Some(labels) = column.labels() {
+            return Ok(labels.get(row).map_or(Self::Missing, |text| Self::Text(inert(text))));
+        }
+        Ok(match column.values()?[row] {
+            value if value.is_nan() => Self::Missing,
+            value if column.holds_dates() => Self::Text(column.display(value)),
+            value => Self::Number(value),
+        })
+    }
+}
+
+/// Text that a spreadsheet will not run.
+fn inert(text: &str) -> String {
+    match printable(text) {
+        text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
+        text => text,
+    }
+}
+
+/// A column's name as such text, which differs from [`HEADING`].
 fn heading(name: &str) -> String {
-    match printable(name) {
-        name if name.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{name}"),
+    match inert(name) {
         name if name.eq_ignore_ascii_case(HEADING) => format!("{name} (input)"),
         name => name,
     }
