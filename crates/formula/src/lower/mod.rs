@@ -132,6 +132,7 @@ impl<'a> Lowering<'a> {
         let id = match &expr.kind {
             Kind::Text(_) => return Err(self.stray_text(expr)),
             Kind::Name(name) if self.levels_of(name).is_some() => return Err(self.stray_text(expr)),
+            Kind::Argument(_) => unreachable!("the parser writes out every call"),
             Kind::Number(number) => self.graph.number(*number),
             Kind::Name(name) => match self.names.iter().position(|known| known == name) {
                 Some(column) => self.graph.insert(Node::Column(column)),

@@ -205,7 +205,7 @@ impl Formula {
         let is_data = |name: &str| is_column(name) || self.defined.iter().any(|d| d.0 == name);
         let has_data = || expr.names().iter().any(|(name, _)| is_data(name));
         let inner: Vec<(bool, &Expr)> = match &expr.kind {
-            Kind::Number(_) | Kind::Text(_) => return,
+            Kind::Number(_) | Kind::Text(_) | Kind::Argument(_) => return,
             Kind::Name(name) => return acting.extend(acts.then_some(name.as_str())),
             Kind::Sum(terms) => {
                 let shifts = terms.iter().any(|(_, term)| term.name().is_some_and(is_data));

@@ -21,26 +21,22 @@ pub(super) struct Copier {
 }
 
 impl Copier {
-    /// `expr`, with each of `names` replaced by its value. `None` if that would be too large.
-    pub fn copy(&mut self, expr: &Expr, names: &[String], values: &[Expr]) -> Option<Expr> {
-        self.copy_at(expr, names, values, 0)
+    /// `expr`, with its arguments replaced by any `values`. `None` if that would be too large.
+    pub fn copy(&mut self, expr: &Expr, values: &[Expr]) -> Option<Expr> {
+        self.copy_at(expr, values, 0)
     }
 
-    fn copy_at(
-        &mut self,
-        expr: &Expr,
-        names: &[String],
-        values: &[Expr],
-        level: usize,
-    ) -> Option<Expr> {
+    fn copy_at(&mut self, expr: &Expr, values: &[Expr], level: usize) -> Option<Expr> {
         self.parts += 1;
         if self.parts > MOST_PARTS || level > MOST_LEVELS {
             return None;
         }
-        if let Some(at) = names.iter().position(|name| expr.name() == Some(name)) {
-            return self.copy_at(&values[at], &[], &[], level);
+        if let Kind::Argument(at) = expr.kind
+            && let Some(value) = values.get(at)
+        {
+            return self.copy_at(value, &[], level);
         }
-        let mut copy = |inner: &Expr| self.copy_at(inner, names, values, level + 1);
+        let mut copy = |inner: &Expr| self.copy_at(inner, values, level + 1);
         let mut signed = |operands: &[(bool, Expr)]| {
             operands.iter().map(|(sign, inner)| Some((*sign, copy(inner)?))).collect::<Option<_>>()
         };

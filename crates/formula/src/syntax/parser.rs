@@ -16,8 +16,9 @@ pub(super) enum Statement {
 
 /// The statements, and the formula's own functions, whose calls are already written out.
 pub(super) fn statements(text: &str) -> Result<(Vec<Statement>, Vec<OwnFunction>), Error> {
-    let (functions, copier) = Default::default();
-    let mut parser = Parser { text, tokens: tokens(text)?, next: 0, depth: 0, functions, copier };
+    let (functions, arguments, copier) = Default::default();
+    let mut parser =
+        Parser { text, tokens: tokens(text)?, next: 0, depth: 0, functions, arguments, copier };
     let mut statements = Vec::new();
     loop {
         while parser.eat(';') {}
@@ -40,6 +41,8 @@ struct Parser<'a> {
     next: usize,
     depth: usize,
     functions: Vec<OwnFunction>,
+    /// The arguments of the function whose body is being read.
+    arguments: Vec<String>,
     copier: Copier,
 }
 
@@ -117,8 +120,9 @@ impl Parser<'_> {
         if let Some((name, span)) = repeated.or(redefined.then_some(&names[0])) {
             return Err(Error::at(self.text, span.clone(), format!("`{name}` is already in use")));
         }
-        let mut arguments = Vec::from_iter(names.into_iter().map(|(name, _)| name));
-        let (name, body) = (arguments.remove(0), self.expression()?);
+        self.arguments = Vec::from_iter(names.into_iter().map(|(name, _)| name));
+        let (name, body) = (self.arguments.remove(0), self.expression()?);
+        let arguments = std::mem::take(&mut self.arguments);
         self.functions.push(OwnFunction { name, arguments, body, is_called: false });
         Ok(())
     }
@@ -171,7 +175,7 @@ impl Parser<'_> {
         while let Token::Compare(comparison) = *self.peek() {
             self.next += 1;
             let right = self.sum()?;
-            let copy = self.copier.copy(&right, &[], &[]).ok_or_else(too_large)?;
+            let copy = self.copier.copy(&right, &[]).ok_or_else(too_large)?;
             let sides = vec![std::mem::replace(&mut left, right), copy];
             tests.push(self.finish(start, Kind::Call(Meaning::Compare(comparison), sides)));
         }
@@ -245,7 +249,10 @@ impl Parser<'_> {
             Token::Number(number) => Kind::Number(number),
             Token::Name(name) if self.eat('(') => self.call(&name, span.clone())?,
             Token::Name(_) if is_pi(&self.text[span.clone()]) => Kind::Number(std::f64::consts::PI),
-            Token::Name(name) => Kind::Name(name),
+            Token::Name(name) => match self.arguments.iter().position(|own| *own == name) {
+                Some(at) => Kind::Argument(at),
+                None => Kind::Name(name),
+            },
             Token::Text(text) => Kind::Text(text),
             _ => {
                 let inner = self.expression()?;
@@ -268,7 +275,7 @@ impl Parser<'_> {
                 return Err(miscounted(&format!("{name}({})", arguments.join(", "))));
             }
             *is_called = true;
-            return Ok(self.copier.copy(body, arguments, &values).ok_or_else(too_large)?.kind);
+            return Ok(self.copier.copy(body, &values).ok_or_else(too_large)?.kind);
         }
         let Some(known) = Builtin::all().find(|known| known.name.eq_ignore_ascii_case(name)) else {
             let all = Vec::from_iter(Builtin::all().map(|known| known.name)).join(" ");

@@ -15,6 +15,9 @@ pub(crate) struct Expr {
 pub(crate) enum Kind {
     Number(f64),
     Name(String),
+    /// An argument in the body of an own function, by its place. It has no name, so that it cannot
+    /// be taken for a parameter or column in a function that the body calls.
+    Argument(usize),
     /// What stands in double quotes.
     Text(String),
     /// Terms, each with whether it is subtracted.
@@ -35,7 +38,7 @@ impl Expr {
     /// The expressions that it is made of.
     pub fn operands(&self) -> impl Iterator<Item = &Expr> {
         let (signed, arguments): (&[_], &[_]) = match &self.kind {
-            Kind::Number(_) | Kind::Name(_) | Kind::Text(_) => (&[], &[]),
+            Kind::Number(_) | Kind::Name(_) | Kind::Text(_) | Kind::Argument(_) => (&[], &[]),
             Kind::Sum(operands) | Kind::Product(operands) => (operands, &[]),
             Kind::Call(_, arguments) => (&[], arguments),
         };

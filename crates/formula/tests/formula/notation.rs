@@ -55,6 +55,8 @@ fn e_is_eulers_number_where_it_is_only_raised() {
 #[test]
 fn own_functions_are_written_out_and_cannot_recurse_or_blow_up() {
     assert_eq!(shown("f(x, k) = k*x + c; g(u) = f(2*u, u); g(x)", &[1.0]), "5.5 1 3 33");
+    // The `x` of `f` is the column, whatever its caller's argument is called.
+    assert_eq!(shown("f(k) = k*x; g(x) = f(2) + x; g(10)", &[]), "7 10 12 18");
     assert_eq!(names("sq(u) = u*u; sq(sines(x, 1))"), "amp1 freq1 phase1");
     for text in ["f(u) = f(u); f(x)", "f(u) = g(u); g(u) = f(u); f(x)", "f(u, u) = u; f(x, x)"] {
         assert!(matches!(Formula::parse(text), Err(Error::Text { .. })), "{text}");
