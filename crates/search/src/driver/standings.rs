@@ -8,6 +8,13 @@ use crate::optimizer::{AGREEMENT, Findings, Precedent};
 use crate::plan::Stage;
 use crate::problem::Problem;
 
+/// Once this many searches have ended, those within this χ² of the best agree with it too. Descents
+/// stop at scattered places along a kink or a valley with no floor, and would never meet. The data
+/// cannot tell such fits apart, and a series of 5,000 rows has this tolerance from the start.
+const SCATTERED: (usize, f64) = (24, 0.1);
+/// Fewer spare rows than this say little of the noise, and so do not widen that tolerance further.
+const FEWEST_SPARE: f64 = 30.0;
+
 /// The starts by the cost of what they would hand over. Ties go to the lower index.
 pub(super) fn ranking(starts: &[Start]) -> Vec<usize> {
     let cost =
@@ -34,9 +41,15 @@ pub(super) fn agreeing(
                 .filter_map(|start| Some(start.first? - best))
                 .fold(f64::INFINITY, f64::min)
     };
+    let ended = starts.iter().filter(|start| start.stop.is_some()).count();
+    let share = if stage.weighs_evidence && ended >= SCATTERED.0 {
+        // The cost is a root mean square, so it moves by half the share that the squares do.
+        AGREEMENT.max(0.5 * SCATTERED.1 / problem.spare_rows().max(FEWEST_SPARE))
+    } else {
+        AGREEMENT
+    };
     (0..starts.len()).filter(move |&index| {
-        starts[index].stop.is_some()
-            && cost(&starts[index]) <= best + AGREEMENT * best.abs() + slack
+        starts[index].stop.is_some() && cost(&starts[index]) <= best + share * best.abs() + slack
     })
 }
 
