@@ -27,7 +27,7 @@ pub(super) fn filled(
     places(graph, root, columns, rows, parameters).into_iter().fold(root, |root, place| {
         // A series that outgrows the graph's limits must not cost the formula its fit.
         let mut trial = graph.clone();
-        let filled = fill(&mut trial, root, &place, parameters);
+        let filled = fill(&mut trial, root, &place, columns, parameters);
         if filled == root || trial.check().is_err() {
             return root;
         }
@@ -74,16 +74,35 @@ fn places(
     places
 }
 
+/// The paces of the columns on three ways out of `place`: two that lead up if any rows lie there,
+/// and one that leads down if any lie there. A jump, as in `sin(abs(x))/x`, differs between them.
+fn approaches(place: &Place, columns: &[&[f64]]) -> [Vec<(usize, f64)>; 3] {
+    let towards = |sense: f64| {
+        let pace = |&(index, value): &(usize, f64)| {
+            let has_rows = |sense: &f64| columns[index].iter().any(|x| sense * (x - value) > 0.0);
+            (index, [sense, -sense].into_iter().find(has_rows).unwrap_or(1.0))
+        };
+        Vec::from_iter(place.iter().map(pace))
+    };
+    let (up, down) = (towards(1.0), towards(-1.0));
+    let aslant = up.iter().map(|&(index, pace)| (index, pace * generic(index))).collect();
+    [up, aslant, down]
+}
+
 /// Gives its limit to each node that is NaN at `place`, from the innermost outwards.
-fn fill(graph: &mut Graph, root: Id, place: &Place, parameters: usize) -> Id {
+fn fill(graph: &mut Graph, root: Id, place: &Place, columns: &[&[f64]], parameters: usize) -> Id {
     let mut probe = Probe::new(place.clone());
-    let mut sides = [0, 1].map(|direction| Expansion::new(place.clone(), direction, parameters));
+    let mut sides =
+        approaches(place, columns).map(|paces| Expansion::new(place.clone(), paces, parameters));
     graph.rewrite(root, |graph, written, id| {
         let is_hole = probe.value(graph, id).is_nan() && graph.facts[written].size <= LARGEST;
         let mut limit = || {
-            let [limit, other] = sides.each_mut().map(|side| side.limit(graph, written));
-            let [value, other] = [limit?, other?].map(|limit| probe.value(graph, limit));
-            limit.filter(|_| (value - other).abs() <= SAME * value.abs())
+            let [limit, aslant, opposite] = sides.each_mut().map(|side| side.limit(graph, written));
+            let [value, aslant] = [limit?, aslant?].map(|limit| probe.value(graph, limit));
+            // The other side may have no values at all, as in a branch that is not taken there.
+            let opposite = opposite.map(|limit| probe.value(graph, limit)).filter(|v| !v.is_nan());
+            let is_same = |other: f64| (value - other).abs() <= SAME * value.abs();
+            limit.filter(|_| is_same(aslant) && opposite.is_none_or(is_same))
         };
         let Some(limit) = is_hole.then(&mut limit).flatten() else { return id };
         let is_there = place.iter().fold(ONE, |test, &(index, value)| {

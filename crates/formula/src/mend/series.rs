@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::graph::{Binary, Function, Graph, Id, Node, ONE, Probe, ZERO, generic};
+use crate::graph::{Binary, Function, Graph, Id, Node, ONE, Probe, ZERO};
 
 /// The terms that a series keeps, which lets all but the last cancel.
 const TERMS: usize = 5;
@@ -42,15 +42,16 @@ impl Series {
 /// The series of a graph's nodes along one direction from a place.
 pub(super) struct Expansion {
     probe: Probe,
-    direction: usize,
+    /// How fast each column of the place moves with the step.
+    paces: Vec<(usize, f64)>,
     /// The index of a parameter that the formula lacks, which stands for a function's argument.
     spare: usize,
     known: HashMap<Id, Option<Series>>,
 }
 
 impl Expansion {
-    pub fn new(place: Vec<(usize, f64)>, direction: usize, parameters: usize) -> Self {
-        Self { probe: Probe::new(place), direction, spare: parameters, known: HashMap::new() }
+    pub fn new(place: Vec<(usize, f64)>, paces: Vec<(usize, f64)>, parameters: usize) -> Self {
+        Self { probe: Probe::new(place), paces, spare: parameters, known: HashMap::new() }
     }
 
     /// What a node tends to, if that is finite and can be found.
@@ -71,7 +72,7 @@ impl Expansion {
             _ if !graph.is_varying(id) => Some(Series::exact(id)),
             Node::Column(index) => {
                 let Some(value) = self.probe.column(index) else { return Some(Series::exact(id)) };
-                let pace = if self.direction == 0 { 1.0 } else { generic(index) };
+                let (_, pace) = *self.paces.iter().find(|(moved, _)| *moved == index)?;
                 let terms = vec![(0.0, graph.number(value)), (1.0, graph.number(pace))];
                 Some(self.collect(graph, terms, f64::INFINITY))
             }

@@ -87,6 +87,10 @@ fn a_row_with_no_value_keeps_none_and_names_its_operation() {
         assert!(!model.predict(&[1.7]).unwrap()[1].is_finite(), "{text}");
         assert_eq!([model.fault(0), model.fault(1)], [None, Some(fault.into())]);
     }
+    // A jump is no hole, unless all of the rows lie on one side of it.
+    let at_jump = |x: &[f64]| model("b*sqrt(x^2)/x", x, x).predict(&[1.7]).unwrap()[0];
+    assert!(at_jump(&[0.0, -1.0, 1.0]).is_nan());
+    assert_eq!([at_jump(&[0.0, 1.0]), at_jump(&[0.0, -1.0])], [1.7, -1.7]);
     // This one tends to a different value from each direction.
     assert!(model("b*x/(x + y)", &[0.0], &[0.0]).predict(&[1.7]).unwrap()[0].is_nan());
 }
