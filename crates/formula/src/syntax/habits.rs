@@ -6,23 +6,27 @@ use super::{Builtin, Expr, Formula, Kind, Meaning};
 
 /// Spellings that have one meaning wherever they stand. The longer of two alike comes first.
 #[rustfmt::skip]
-const SYMBOLS: [(&str, &str); 22] = [
+const SYMBOLS: [(&str, &str); 21] = [
     (".*", "*"), ("./", "/"), (".^", "^"), ("·", "*"), ("⋅", "*"), ("∙", "*"), ("×", "*"),
-    ("∗", "*"), ("÷", "/"), ("–", "-"), ("√", "sqrt"), ("&&", " and "), ("&", " and "),
+    ("∗", "*"), ("÷", "/"), ("–", "-"), ("&&", " and "), ("&", " and "),
     ("||", " or "), ("~=", "!="), ("<>", "!="), (":=", "="), ("{", "("), ("}", ")"),
     ("\\left", ""), ("\\right", ""), ("\\cdot", "*"),
 ];
 /// Other names of our functions and constant, in lower case.
 #[rustfmt::skip]
-const SYNONYMS: [(&str, &str); 16] = [
+const SYNONYMS: [(&str, &str); 20] = [
     ("arctan", "atan"), ("arcsin", "asin"), ("arccos", "acos"), ("arctan2", "atan2"),
     ("power", "pow"), ("fabs", "abs"), ("absolute", "abs"), ("maximum", "max"), ("minimum", "min"),
     ("pmax", "max"), ("pmin", "min"), ("where", "if"), ("ifelse", "if"), ("gammaln", "lgamma"),
-    ("productlog", "lambertw"), ("sgn", "sign"),
+    ("productlog", "lambertw"), ("sgn", "sign"), ("jv", "besselj"), ("iv", "besseli"),
+    ("kv", "besselk"), ("voigt_profile", "voigt"),
 ];
 /// Marks that open and close a name or a text, and ours for each.
 const QUOTES: [(char, char, char); 5] =
     [('`', '`', '`'), ('"', '"', '"'), ('\'', '\'', '"'), ('“', '”', '"'), ('‘', '’', '"')];
+const KEYWORDS: [&str; 4] = ["and", "or", "not", "else"];
+/// The own function that stands in for NumPy's `sinc`.
+const NORMALIZED_SINC: &str = "normalized_sinc";
 const MODULES: [&str; 7] = ["np", "numpy", "math", "scipy", "special", "sp", "jnp"];
 const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻";
 
@@ -32,10 +36,14 @@ pub(super) fn corrected(text: &str) -> Option<String> {
     let (mut out, mut rest) = (String::new(), text.as_str());
     // What stands in backticks or quotes stays as it is.
     while let Some((before, inside, after, mark)) = first_quoted(rest) {
-        out += &format!("{}{mark}{inside}{mark}", respelled(before));
+        out += &format!("{}{mark}{inside}{mark}", respelled(before)?);
         rest = after;
     }
-    let formula = Formula::read(&(out + &respelled(rest))).ok()?;
+    out += &respelled(rest)?;
+    if out.contains(NORMALIZED_SINC) && !text.contains(NORMALIZED_SINC) {
+        out = format!("{NORMALIZED_SINC}(u) = sinc(pi*u); {out}");
+    }
+    let formula = Formula::read(&out).ok()?;
     // No table is known yet, but `x` stands for a column in any.
     let apart = formula.run_together(&formula.input_names(), |name| name == "x");
     Some(apart.map_or_else(|| formula.to_string(), |(_, text)| text))
@@ -49,37 +57,34 @@ fn first_quoted(text: &str) -> Option<(&str, &str, &str, char)> {
     Some((&text[..at], inside, after, ours))
 }
 
-fn respelled(text: &str) -> String {
-    let text = SYMBOLS.iter().fold(raised(text), |text, (from, to)| text.replace(from, to));
+/// `None` if it could be meant in two ways, as `a/2x` could.
+fn respelled(text: &str) -> Option<String> {
+    let mut text = SYMBOLS.iter().fold(raised(text), |text, (from, to)| text.replace(from, to));
+    // Away from comparisons, bars are more likely those of an absolute value.
+    if text.contains(['<', '>']) || text.contains("==") {
+        text = text.replace(" | ", "|").replace('|', " or ");
+    }
     let (mut out, mut rest) = (String::new(), text.as_str());
     let has_own_functions = text.replace(' ', "").contains(")=");
     // The last word, or `)`, while an operator is due after it.
     let mut operand: Option<String> = None;
-    while let Some(first) = rest.chars().next() {
-        let length = match first {
-            '0'..='9' | '.' => super::lexer::number_length(rest),
-            '#' => rest.find('\n').unwrap_or(rest.len()),
-            _ if first.is_alphabetic() || first == '_' => super::lexer::name_length(rest),
-            _ => first.len_utf8(),
-        };
-        let (word, after) = rest.split_at(length);
-        let (index, after) =
-            subscript(after).filter(|_| function(word).is_none()).unwrap_or(("", after));
-        let is_called = after.trim_start().starts_with(['(', '[']);
-        let word = match (word, function(word)) {
-            ("[", _) => "(".into(),
-            ("]", _) => ")".into(),
-            ("\\", _) => String::new(),
-            (_, Some(name)) if is_called || name == "pi" => name.into(),
-            _ => format!("{}{index}", unqualified(word)),
-        };
-        let is_keyword = matches!(&*word, "and" | "or" | "not" | "else");
+    while !rest.is_empty() {
+        let (word, after) = translated(rest, has_own_functions)?;
+        let is_keyword = KEYWORDS.contains(&&*word);
         let is_operand = !is_keyword && word.starts_with(|c: char| c.is_alphanumeric() || c == '.');
         let is_factor = |last: &String| {
             !last.starts_with(char::is_alphabetic) || !has_own_functions && is_letter(last)
         };
-        if is_operand && operand.is_some() || word == "(" && operand.as_ref().is_some_and(is_factor)
+        if let Some(last) =
+            operand.as_ref().filter(|last| is_operand || word == "(" && is_factor(last))
         {
+            let is_bound = out.strip_suffix(last).is_some_and(|head| {
+                last != ")" && head.trim_end_matches('-').ends_with(['/', '^'])
+            });
+            // `gamma` is as often a parameter, but `ln x` is no product.
+            if is_bound || last != "gamma" && function(last).is_some_and(|name| name != "pi") {
+                return None;
+            }
             out.truncate(out.trim_end().len());
             out.push('*');
         }
@@ -89,7 +94,51 @@ fn respelled(text: &str) -> String {
         }
         rest = after;
     }
-    out
+    Some(out)
+}
+
+/// The first word or symbol of `text` in this language, and what follows it.
+fn translated(text: &str, has_own_functions: bool) -> Option<(String, &str)> {
+    let (word, after) = first_word(text)?;
+    let is_subscripted = |_: &_| function(word).is_none() && word.starts_with(char::is_alphabetic);
+    let round = || subscript(after, '(', ')').filter(|_| !has_own_functions);
+    let (index, after) =
+        subscript(after, '[', ']').or_else(round).filter(is_subscripted).unwrap_or(("", after));
+    let is_called = after.trim_start().starts_with(['(', '[']);
+    let word = match (word, function(word)) {
+        ("[", _) => "(".into(),
+        ("]", _) => ")".into(),
+        ("\\", _) => String::new(),
+        ("π", _) => "pi".into(),
+        ("√", _) if is_called => "sqrt".into(),
+        ("√", _) => {
+            let (root, after) = first_word(after)?;
+            let is_whole = !after.starts_with(|c: char| c.is_alphanumeric() || c == '(');
+            return is_whole.then(|| (format!("sqrt({root})"), after));
+        }
+        ("AND" | "OR" | "NOT", _) => word.to_lowercase(),
+        (_, Some(name)) if is_called || name == "pi" => name.into(),
+        _ if is_normalized_sinc(word) => NORMALIZED_SINC.into(),
+        _ => format!("{}{index}", unqualified(word)),
+    };
+    Some((word, after))
+}
+
+fn first_word(text: &str) -> Option<(&str, &str)> {
+    let length = match text.chars().next()? {
+        '0'..='9' | '.' => super::lexer::number_length(text),
+        '#' => text.find('\n').unwrap_or(text.len()),
+        first if first.is_alphabetic() && first != 'π' || first == '_' => {
+            super::lexer::name_length(text)
+        }
+        first => first.len_utf8(),
+    };
+    Some(text.split_at(length))
+}
+
+/// NumPy's `sinc` is of π·u, so ours would be another model.
+fn is_normalized_sinc(word: &str) -> bool {
+    word != "sinc" && unqualified(word) == "sinc"
 }
 
 /// Whether a name before a bracket is a factor. `f`, `g` and `h` are more likely functions.
@@ -97,9 +146,9 @@ fn is_letter(name: &str) -> bool {
     name.chars().count() == 1 && !"fgh".contains(name)
 }
 
-/// The digits of a leading `[1]`, and what follows it.
-fn subscript(text: &str) -> Option<(&str, &str)> {
-    let (index, after) = text.strip_prefix('[')?.split_once(']')?;
+/// The digits of a leading `[1]`, or one in other brackets, and what follows it.
+fn subscript(text: &str, open: char, close: char) -> Option<(&str, &str)> {
+    let (index, after) = text.strip_prefix(open)?.split_once(close)?;
     index.parse::<u32>().is_ok().then_some((index, after))
 }
 
@@ -112,8 +161,7 @@ fn unqualified(word: &str) -> &str {
 /// Our name for a function, or for `pi`.
 fn function(word: &str) -> Option<&'static str> {
     let name = unqualified(word).to_lowercase();
-    // NumPy's `sinc` is of π·u, so ours would be another model.
-    if name == "sinc" && word.contains('.') {
+    if is_normalized_sinc(word) {
         return None;
     }
     let own = Builtin::all().map(|known| known.name).chain(["pi"]).find(|known| *known == name);
@@ -183,7 +231,10 @@ impl Formula {
             // A name in backticks is meant as it is.
             let uses = self.statements().flat_map(Expr::names);
             for (_, span) in uses.filter(|(_, span)| self.text[(*span).clone()] == *name) {
-                edits.push((span.clone(), parts.clone()));
+                let before = self.text[..span.start].trim_end_matches([' ', '-']);
+                let is_bound = before.ends_with(['^', '/']) || before.ends_with("**");
+                let bracketed = (is_bound && parts.contains('*')).then(|| format!("({parts})"));
+                edits.push((span.clone(), bracketed.unwrap_or_else(|| parts.clone())));
                 first.get_or_insert(name);
             }
         }

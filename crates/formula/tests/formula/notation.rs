@@ -114,6 +114,11 @@ fn a_derived_value_has_the_error_that_it_would_have_as_a_parameter() {
     assert_eq!(decay.unused(), ["idle", "slip", "f"]);
 }
 
+fn corrected(typed: &str) -> Option<Box<str>> {
+    let Err(Error::Text { place, .. }) = Formula::parse(typed) else { panic!("{typed}") };
+    place.corrected
+}
+
 #[test]
 fn the_habits_of_other_tools_are_corrected() {
     for (typed, meant) in [
@@ -127,9 +132,18 @@ fn the_habits_of_other_tools_are_corrected() {
         ("lambda x, a: a*numpy.arctan(np.pi*x)", "y ~ a*atan(pi*x)"),
         ("y = a(x - 1)(x - b)", "y ~ a*(x - 1)*(x - b)"),
         ("y = a e^{-k x} + `b [m]`", "y ~ a*e^(-k*x) + `b [m]`"),
+        ("y = a*e^-bx", "y ~ a*e^-(b*x)"),
+        ("y = b(1)*exp(b(2)*x)", "y ~ b1*exp(b2*x)"),
+        ("y = a√x + sin(2πx)/√(2π)", "y ~ a*sqrt(x) + sin(2*pi*x)/sqrt(2*pi)"),
+        ("y = a*np.sinc(x)", "normalized_sinc(u) = sinc(pi*u); y ~ a*normalized_sinc(x)"),
+        ("y ~ np.where((x < 1) | (x > 2), a, b)", "y ~ if((x < 1) or (x > 2), a, b)"),
+        ("x > 1 AND site == 'A·B'", "x > 1 and site == \"A·B\""),
     ] {
-        let Err(Error::Text { place, .. }) = Formula::parse(typed) else { panic!("{typed}") };
-        assert_eq!(place.corrected.as_deref(), Some(meant));
+        assert_eq!(corrected(typed).as_deref(), Some(meant));
+    }
+    // A guess at these could be another model than was meant.
+    for typed in ["exp(-x²/2s²)", "a*e^2x", "a*ln x", "a*sin²(x)", "a*√2x", "a*|x - m|"] {
+        assert_eq!(corrected(typed), None, "{typed}");
     }
 }
 
