@@ -2,11 +2,12 @@
 //!
 //! `a*exp(-k*x)` on calendar years needs an `a` beyond `f64`, where `a*exp(-k*(x - 2020))` does not.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use search::Parameter;
 
-use crate::graph::Function;
+use crate::graph::{Function, Node};
 use crate::lower::Lowering;
 use crate::syntax::{Expr, Kind, Meaning};
 use crate::{Binding, Error, Formula};
@@ -26,12 +27,15 @@ pub struct Origins<'b> {
     exponentials: Vec<&'b Expr>,
     /// Where each axis is written, and its least and greatest value.
     axes: Vec<(Range<usize>, f64, f64)>,
+    /// The parameters that may take up a move, and so change their meaning.
+    unsettled: HashSet<String>,
 }
 
 impl Binding<'_> {
     /// Finds the exponentials whose origins could be moved.
     pub fn origins(&self) -> Result<Origins<'_>, Error> {
-        let mut origins = Origins { binding: self, exponentials: Vec::new(), axes: Vec::new() };
+        let (exponentials, axes, unsettled) = Default::default();
+        let mut origins = Origins { binding: self, exponentials, axes, unsettled };
         let grows = |call| matches!(call, Meaning::Unary(Function::Exp) | Meaning::Power);
         self.lower(&self.given, |lowering| {
             for call in self.formula.calls_of(grows) {
@@ -45,7 +49,7 @@ impl Binding<'_> {
                 }
                 origins.exponentials.extend((origins.axes.len() > known).then_some(call));
             }
-            Ok(())
+            origins.find_unsettled(lowering)
         })?;
         origins.axes.sort_by_key(|(span, ..)| span.start);
         origins.axes.dedup_by(|later, earlier| later.0.start < earlier.0.end);
@@ -89,6 +93,44 @@ impl Origins<'_> {
         }
     }
 
+    /// Adds the parameters of each term that has an exponential, but for the exponentials' own.
+    fn find_unsettled(&mut self, lowering: &mut Lowering) -> Result<(), Error> {
+        let formula = self.binding.formula;
+        if self.exponentials.is_empty()
+            || formula.every_definition.len() == formula.definitions.len()
+        {
+            return Ok(());
+        }
+        let moved = self.exponentials.iter().map(|call| lowering.side(call));
+        let moved = moved.collect::<Result<HashSet<_>, _>>()?;
+        let root = lowering.side(&formula.prediction)?;
+        let graph = &lowering.graph;
+        let terms = if let Node::Sum(terms) = &graph.nodes[root] { &terms[..] } else { &[root] };
+        let is_moved = |&&term: &&_| graph.reachable([term]).iter().any(|id| moved.contains(id));
+        let parameters = |&id: &usize| graph.facts[id].parameters.ones();
+        let rates = HashSet::<_>::from_iter(moved.iter().flat_map(parameters));
+        let others = terms.iter().filter(is_moved).flat_map(parameters);
+        let name = |index: usize| lowering.parameters[index].name().to_owned();
+        self.unsettled = others.filter(|index| !rates.contains(index)).map(name).collect();
+        Ok(())
+    }
+
+    /// The derived values that were written for parameters about the old origin, with their places.
+    fn outdated(&self) -> Vec<(&str, Range<usize>)> {
+        let formula = self.binding.formula;
+        let mut unsettled = HashSet::<&str>::from_iter(self.unsettled.iter().map(String::as_str));
+        let in_model = HashSet::<&str>::from_iter(formula.definitions.iter().map(|own| &*own.0));
+        let mut outdated = Vec::new();
+        for ((name, value), span) in formula.every_definition.iter().zip(&formula.definition_spans)
+        {
+            if value.names().iter().any(|(used, _)| unsettled.contains(used)) {
+                unsettled.insert(name);
+                outdated.extend((!in_model.contains(&**name)).then(|| (&**name, span.clone())));
+            }
+        }
+        outdated
+    }
+
     /// Whether there is no origin to move.
     pub fn is_empty(&self) -> bool {
         self.axes.is_empty()
@@ -103,9 +145,12 @@ impl Origins<'_> {
     ///
     /// It is the same model only if a free coefficient takes up the change, as in `a*exp(-k*x)`. To
     /// test that, name a `slack` parameter that moves the origins: the data must not determine it.
+    ///
+    /// A derived value that rests on such a coefficient is left out, and a comment says so.
     pub fn moved(&self, share: f64, slack: Option<&str>) -> Result<Formula, Error> {
         let mut text = self.binding.formula.text.clone();
-        for (span, least, most) in self.axes.iter().rev() {
+        let mut edits = Vec::new();
+        for (span, least, most) in &self.axes {
             let (exact, reach) = (least + share * (most - least), ROUNDING * (most - least));
             let rounded = (0..17).filter_map(|digits| format!("{exact:.digits$e}").parse().ok());
             let origin: f64 = [0.0]
@@ -117,8 +162,22 @@ impl Origins<'_> {
             if origin != 0.0 {
                 let sign = if origin < 0.0 { '+' } else { '-' };
                 let moved = format!("({} {sign} {}{slack})", &text[span.clone()], origin.abs());
-                text.replace_range(span.clone(), &moved);
+                edits.push((span.clone(), moved));
             }
+        }
+        let outdated = if edits.is_empty() { Vec::new() } else { self.outdated() };
+        for (_, span) in &outdated {
+            let after = text[span.end..].trim_start_matches([';', ' ']);
+            edits.push((span.start..text.len() - after.len(), String::new()));
+        }
+        edits.sort_by_key(|(span, _)| std::cmp::Reverse(span.start));
+        edits.into_iter().for_each(|(span, new)| text.replace_range(span, &new));
+        if !outdated.is_empty() {
+            let names = Vec::from_iter(outdated.iter().map(|(name, _)| *name)).join(", ");
+            text = format!(
+                "{}  # left out: {names}; to derive such values, write this origin yourself",
+                text.trim_end_matches([';', ' ', '\n'])
+            );
         }
         Formula::parse(&text)
     }

@@ -84,3 +84,22 @@ fn a_column_inside_a_name_is_refused_unless_the_name_is_declared() {
     assert_fit_fails("y ~ a*exp(bx) + c*x", &[], &rows(), "write it as: y ~ a*exp(b*x) + c*x");
     assert!(fit("y ~ bx + c*x", &["--param", "bx=.."], &rows())["parameters"]["bx"].is_object());
 }
+
+#[test]
+fn a_fitted_lag_of_the_response_is_warned_of_unless_it_is_kept_from_zero() {
+    let warns = |flags| fit("y ~ a*lag(y, n)", flags, &rows())["warnings"].to_string();
+    assert!(warns(&[]).contains("reads the values that it is fitted to"));
+    assert!(!warns(&["--param", "n=1..5"]).contains("reads the values"));
+}
+
+#[test]
+fn a_moved_origin_leaves_out_the_derived_values_that_it_would_change() {
+    let row = |step: i32| format!("{},{}", 2000 + step, 1.0 + 5.0 * (-0.5 * f64::from(step)).exp());
+    let model = "f(t) = a*exp(-k*t); late = (f(2010)); y ~ f(x) + c; twice = 2*late\n\
+        half_life = ln(2)/k; level = 2*c";
+    let report = fit(model, &[], &table("x,y", (0..30).map(row)));
+    assert_near(&report["derived"]["half_life"]["value"], 4f64.ln(), 1e-6);
+    assert_near(&report["derived"]["level"]["value"], 2.0, 1e-6);
+    assert_eq!(report["derived"].as_object().unwrap().len(), 2);
+    assert!(report["model"].as_str().unwrap().contains("# left out: late, twice"));
+}

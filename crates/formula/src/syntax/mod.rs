@@ -35,6 +35,8 @@ pub struct Formula {
     pub(crate) definitions: Vec<(String, Expr)>,
     /// Those, and the others.
     pub(crate) every_definition: Vec<(String, Expr)>,
+    /// The statement of each of those.
+    pub(crate) definition_spans: Vec<Range<usize>>,
     /// Its own functions that are never called.
     pub(crate) uncalled: Vec<String>,
     /// Whether the model uses `e` for nothing but the base of powers.

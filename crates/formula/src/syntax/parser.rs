@@ -10,8 +10,17 @@ use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning};
 use crate::Error;
 
 pub(super) enum Statement {
-    Definition { name: String, span: Range<usize>, value: Expr },
-    Model { response: Option<Expr>, prediction: Expr },
+    /// `span` is that of the name, and `whole` that of the statement.
+    Definition {
+        name: String,
+        span: Range<usize>,
+        whole: Range<usize>,
+        value: Expr,
+    },
+    Model {
+        response: Option<Expr>,
+        prediction: Expr,
+    },
 }
 
 /// The statements, and the formula's own functions, whose calls are already written out.
@@ -61,9 +70,13 @@ impl Parser<'_> {
         self.tokens[self.next].1.start
     }
 
-    /// An expression from `start` to the last token taken.
+    /// From `start` to the last token taken.
+    fn since(&self, start: usize) -> Range<usize> {
+        start..self.tokens[self.next - 1].1.end
+    }
+
     fn finish(&self, start: usize, kind: Kind) -> Expr {
-        Expr { kind, span: start..self.tokens[self.next - 1].1.end }
+        Expr { kind, span: self.since(start) }
     }
 
     fn unexpected(&self, expected: &str) -> Error {
@@ -80,13 +93,14 @@ impl Parser<'_> {
     }
 
     fn statement(&mut self) -> Result<Statement, Error> {
-        let first = self.expression()?;
+        let (start, first) = (self.start(), self.expression()?);
         Ok(if self.eat('~') {
             Statement::Model { response: Some(first), prediction: self.expression()? }
         } else if !self.eat('=') {
             Statement::Model { response: None, prediction: first }
         } else if let Kind::Name(name) = first.kind {
-            Statement::Definition { name, span: first.span, value: self.expression()? }
+            let value = self.expression()?;
+            Statement::Definition { name, span: first.span, whole: self.since(start), value }
         } else {
             return Err(Error::at(
                 self.text,

@@ -15,6 +15,7 @@ impl Formula {
             )));
         }
         let (mut definitions, mut defined, mut model) = (Vec::new(), Vec::new(), None);
+        let mut definition_spans = Vec::new();
         let mut seen: HashSet<String> = HashSet::new();
         let (statements, functions) = parser::statements(text)?;
         for statement in statements {
@@ -26,7 +27,7 @@ impl Formula {
                         "there is a model already; to go on over a line, end that line with the operator",
                     ));
                 }
-                Statement::Definition { name, span, value } => {
+                Statement::Definition { name, span, whole, value } => {
                     seen.extend(value.names().into_iter().map(|(name, _)| name.into()));
                     if !seen.insert(name.clone()) {
                         return Err(Error::at(
@@ -37,6 +38,7 @@ impl Formula {
                     }
                     defined.push((name.clone(), span));
                     definitions.push((name, value));
+                    definition_spans.push(whole);
                 }
                 Statement::Model { response, prediction } => {
                     let names = response.iter().chain([&prediction]).flat_map(Expr::names);
@@ -63,6 +65,7 @@ impl Formula {
             text: text.into(),
             every_definition: definitions.clone(),
             definitions,
+            definition_spans,
             uncalled: uncalled.collect(),
             only_raises_e: false,
             defined,

@@ -77,6 +77,14 @@ impl Formula {
         self.has_call(|call| call == Meaning::Leaky)
     }
 
+    /// The names that set how far its calls of `lag` reach.
+    pub fn lag_names(&self) -> Vec<&str> {
+        let lags = self.calls_of(|call| call == Meaning::Lag).into_iter();
+        lags.filter_map(|lag| lag.operands().last())
+            .flat_map(|rows| self.open_names(rows))
+            .collect()
+    }
+
     /// Whether the formula uses `leaky`, `lag` or `smooth`, which take the rows to be in order and
     /// evenly spaced.
     pub fn depends_on_row_order(&self) -> bool {

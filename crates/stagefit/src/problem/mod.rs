@@ -206,9 +206,20 @@ impl<'a> Problem<'a> {
                 (0..self.data.rows.len()).filter(|&row| !whole.observed()[row].is_nan()),
             );
             let row = *scored.get(scored.len() / 2)?;
-            Some(self.model(Some(&[row])).ok()?.observed()[row].is_nan())
+            match self.model(Some(&[row])) {
+                // A fitted lag of the observations would go to 0, unless its bounds keep it away.
+                Err(Error::LagGap(_)) => Some(!self.lags_are_whole_rows()),
+                model => Some(model.ok()?.observed()[row].is_nan()),
+            }
         };
         self.reads_response() && self.formula.response_names().len() == 1 && sees() == Some(true)
+    }
+
+    /// Whether each parameter of a `lag` is bounded to a row or more.
+    fn lags_are_whole_rows(&self) -> bool {
+        let is_whole = |given: &Parameter| *given.bounds().start() >= 1.0;
+        let mut names = self.formula.lag_names().into_iter();
+        names.all(|name| self.given.iter().any(|given| given.name() == name && is_whole(given)))
     }
 
     /// The left side, or its column's own name if it is just a column.
