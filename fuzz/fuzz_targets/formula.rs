@@ -19,6 +19,7 @@ const COLUMNS: [[f64; 10]; 8] = [
     [1.0, 2.0, f64::INFINITY, 4.0, 5.0, f64::NEG_INFINITY, 7.0, 8.0, 9.0, 10.0],
     [7.0; 10],
 ];
+const CODES: [f64; 10] = [0.0, 1.0, 0.0, 2.0, NAN, 1.0, 1.0, 0.0, 2.0, 0.0];
 const EVALUATIONS: u64 = 200;
 /// Larger models only slow the fuzzer down.
 const MOST_FITTED: usize = 16;
@@ -43,6 +44,12 @@ fn check(data: usize, search: usize, text: &str) -> Result<(), Box<dyn std::erro
     let formula = Formula::parse(text)?;
     black_box(formula.run_together(&formula.input_names(), |name| name == "x"));
     let binding = formula.bind().column("x", x).column("y", y).column("z", z);
+    let levels = ["a".into(), "b".into()];
+    let binding = binding.text_column("site", &CODES[..rows], &levels);
+    black_box((formula.quoted(), formula.lag_names()));
+    if let Ok(origins) = binding.origins() {
+        black_box(origins.moved(0.5, None).is_ok());
+    }
     let model = match search / 8 % 8 {
         0 => binding.holdout(rows / 2..rows),
         1 => binding.parameter(Parameter::fixed("a", 0.0)),

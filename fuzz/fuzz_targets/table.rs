@@ -28,6 +28,10 @@ fn check(table: &Table) {
     shown(table.y(None, shown(table.x(None))));
     shown(table.column("flow"));
     for column in table.columns() {
+        if let Some(labels) = column.labels() {
+            let missing = (0..table.rows()).filter(|&row| labels.get(row).is_none());
+            assert_eq!(missing.count(), column.missing());
+        }
         let Some(values) = shown(column.values()) else { continue };
         assert_eq!(values.len(), table.rows());
         assert_eq!(values.iter().filter(|value| value.is_nan()).count(), column.missing());
