@@ -26,6 +26,8 @@
 //! | Fit it | [`Search`], which returns a [`Fit`] |
 //! | Choose the stages, such as EMC and then CC | [`Plan`], [`Stage`], [`Goal`], [`Optimizer`] |
 //! | Let the search solve linear terms and scan frequencies | [`Structure`] |
+//! | Fit counts, shares, proportional noise or outliers | [`Search::likelihood`] |
+//! | Get errors, intervals and bands | [`Estimate`], [`Covariance`], [`Spread`] |
 //! | Measure which plan works best | [`Compare`] |
 //! | Guard against overfitting | [`Search::holdout`], [`Search::surrogates`] |
 //! | Tune a learner | [`select`] |
@@ -37,6 +39,7 @@ mod output;
 mod stop;
 
 mod error;
+mod names;
 
 mod model;
 mod noise;
@@ -69,14 +72,17 @@ pub use driver::{Account, Agreement, Check, Checkpoint, StageSummary};
 pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
 pub use evaluation::Progress;
 pub use evidence::{Leftover, Pattern};
-pub use inference::{Alternative, Estimate, Fit, Holdout, Minimum, Serial, Statistics, Warning};
+pub use inference::{
+    Alternative, Confidence, Covariance, Errors, Estimate, Fit, Holdout, Intervals, Loadings,
+    Minimum, Serial, Spread, StandardError, Statistics, Uneven, Warning,
+};
 pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
     Coefficient, CostModel, FnModel, Frequency, Instance, IntoModelResult, Model, ModelError,
     Parameter, Quantity, Scale, Structure, Term, from_cost, from_fn, from_simulator,
 };
-pub use noise::{Loss, Noise};
+pub use noise::{Likelihood, Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};
 pub use problem::{Goal, Segments, Series};
 pub use rand::Rng;

@@ -130,6 +130,7 @@ impl Error {
         use search::Error::*;
         match error {
             Value { what, row, value, rule } => {
+                let what = if what == "observed" { "the response" } else { what };
                 Self::Value { what, rule, place: place(row), value }
             }
             NoRows => Self::NoRows,

@@ -21,6 +21,7 @@
 //! | Score one column against another | [`score()`] | [`Scored`] |
 //! | See how a file was read | [`inspect()`] | [`Inspection`] |
 //! | Apply a fit to other rows | [`Fit::predict`], [`SavedFit::predict`] | [`Prediction`] |
+//! | Add bands, or find an input from its response | [`SavedFit::bands`], [`SavedFit::solve`] | [`Prediction`] |
 //!
 //! A result displays as the command's report, and serializes as its JSON. The options that the
 //! first three jobs share are the methods of [`Job`].
@@ -48,16 +49,19 @@ pub use advice::{Note, Remarks, Warning};
 pub use compare::{CompareTask, Comparison, PlanSummary, Spread, Target, compare};
 pub use error::{Error, Result};
 pub use fit::{
-    Alternative, Check, Derived, Estimate, Fit, FitTask, StageReport, Surrogates, Time, fit,
+    Alternative, Check, Covariance, Derived, Estimate, Fit, FitTask, Noise, StageReport,
+    Surrogates, Time, fit,
 };
 pub use formula::{self, objective};
 pub use inspect::{ColumnSummary, Inspection, TimeSummary, inspect};
 pub use job::{Job, Progress, Staging};
 pub use problem::{Holdout, Order};
-pub use saved::{Prediction, SavedFit};
+pub use saved::{Band, Prediction, SavedFit};
 pub use score::{Score, Scored, score};
 pub use scores::ScoreBlock;
-pub use search::{self, Cancel, Metric, Objective, Optimizer, Parameter};
+pub use search::{
+    self, Cancel, Errors, Intervals, Likelihood, Metric, Objective, Optimizer, Parameter,
+};
 pub use select::{Candidate, Method, SelectTask, Selection, select};
 pub use table::{self, Dialect, Table};
 pub use text::printable;

@@ -1,11 +1,12 @@
 //! `cargo xtask bench trust`: how often a default fit is right, and whether it says so when not.
 
+mod coverage;
 mod planted;
 mod published;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
-use stagefit_benches::problems::kinds::{ASIDE, KNOWN, VARIED};
+use stagefit_benches::problems::kinds::{self, ASIDE, KNOWN, VARIED};
 use stagefit_benches::{Flags, Targets, print_header};
 
 #[derive(Parser)]
@@ -25,6 +26,14 @@ struct Arguments {
     #[arg(long, default_value_t = 20)]
     seeds: u64,
 
+    /// The runs of each design whose intervals are counted.
+    #[arg(long, default_value_t = 400)]
+    runs: u64,
+
+    /// How those intervals are found, if not by default.
+    #[arg(long)]
+    intervals: Option<stagefit::Intervals>,
+
     /// Print the report of each fit that is wrong or draws a warning.
     #[arg(long)]
     verbose: bool,
@@ -38,6 +47,10 @@ enum Part {
     Varied,
     /// Ten kinds that were set aside until the tuning was over.
     Aside,
+    /// Intervals under the kinds of noise that their rules were tuned on.
+    Coverage,
+    /// Intervals on designs that were set aside until then.
+    CoverageAside,
     /// Two stars and three tidal models. Needs --data.
     Hard,
     /// Problems from other projects' test sets. Needs --data.
@@ -62,6 +75,12 @@ fn main() -> Result<()> {
             Part::Known => planted::run("known", &KNOWN, 98.0, &arguments, &mut targets),
             Part::Varied => planted::run("varied", &VARIED, 90.0, &arguments, &mut targets),
             Part::Aside => planted::run("set-aside", &ASIDE, 90.0, &arguments, &mut targets),
+            Part::Coverage => {
+                coverage::run("tuned", &kinds::coverage::TUNED, &arguments, &mut targets)
+            }
+            Part::CoverageAside => {
+                coverage::run("set-aside", &kinds::coverage::ASIDE, &arguments, &mut targets)
+            }
             Part::Hard => published::run("hard", &arguments, &mut targets),
             Part::Outside => published::run("outside", &arguments, &mut targets),
         }?;

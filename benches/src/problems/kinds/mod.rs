@@ -4,6 +4,8 @@
 //! most that of the truth plus ten noise variances.
 
 mod aside;
+mod colours;
+pub mod coverage;
 mod known;
 mod varied;
 
@@ -11,6 +13,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 pub use aside::ASIDE;
+pub use colours::Colour;
 pub use known::KNOWN;
 use rand::{RngExt, SeedableRng};
 use rand_distr::StandardNormal;

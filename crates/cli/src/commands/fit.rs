@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::{Args, value_parser};
 use stagefit::formula::Builtin;
-use stagefit::{Holdout, Job, Objective, Staging};
+use stagefit::{Errors, Holdout, Intervals, Job, Likelihood, Objective, Staging};
 
-use crate::flags::{ModelText, PlanFlags, SearchFlags, Stages, holdout};
+use crate::flags::{ModelText, PlanFlags, SearchFlags, Stages, holdout, level};
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -15,6 +15,7 @@ Examples:
   stagefit fit nino34.data --model 'c + sines(x, 6)' --holdout 20% --plot fit.svg
   stagefit fit co2.csv --y average --model 't = x - 2000; c + a*t + b*t^2 + waves(t, 1, 0.5)'
   stagefit fit tides.csv --y 'Level (m)' --model 'c + waves(x, 12.4206, 12, 23.9345, 25.8193)'
+  stagefit fit counts.csv --model 'half_life = ln(2)/k; a*exp(-k*x) + c' --noise poisson
   stagefit fit flows.csv --model 'flow ~ c + a*leaky(rain, d)' --param d=0..1 --out fit.json
   stagefit fit nino34.csv --model 'c + sines(x, 6)' --stages emc,cc,rmse --starts 64 --keep 4
 
@@ -54,6 +55,23 @@ pub struct FitCommand {
     #[arg(long, value_name = "ROWS", value_parser = holdout, allow_hyphen_values = true)]
     holdout: Vec<Holdout>,
 
+    /// The kind of noise: normal, proportional, poisson, binomial (of shares, with the trials as
+    /// --weights) or robust (against outliers)
+    #[arg(long, value_name = "KIND", default_value_t)]
+    noise: Likelihood,
+
+    /// auto allows for the noise that the residuals show; independent gives the textbook errors
+    #[arg(long, value_name = "KIND", default_value_t)]
+    errors: Errors,
+
+    /// profile, linear or bootstrap [default: profile where that is cheap]
+    #[arg(long, value_name = "KIND")]
+    intervals: Option<Intervals>,
+
+    /// The share of intervals that should hold the truth [default: 0.95]
+    #[arg(long, value_name = "SHARE", value_parser = level)]
+    level: Option<f64>,
+
     /// Repeat the fit on N random series with the data's spectrum, and rank it among them
     #[arg(long, value_name = "N", value_parser = value_parser!(u16).range(1..=10_000))]
     surrogates: Option<u16>,
@@ -88,6 +106,10 @@ impl FitCommand {
         let files = self.search.files(self.model.path(), self.out.as_deref())?;
         let (formula, table) = (self.model.checked()?, self.search.table()?);
         let job = stagefit::fit(&table, formula)
+            .noise(self.noise)
+            .errors(self.errors)
+            .intervals(self.intervals)
+            .level(self.level)
             .objective(self.objective)
             .stages(self.stages.into_iter().flat_map(|stages| stages.goals))
             .staging(Staging { unchecked: self.no_check, ..self.plan.staging() })

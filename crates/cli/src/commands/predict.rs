@@ -9,13 +9,14 @@ use clap::Args;
 
 use stagefit::{SavedFit, printable};
 
-use crate::flags::Input;
+use crate::flags::{Input, level};
 use crate::output::Outputs;
 
 const EXAMPLES: &str = "\
 Examples:
   stagefit predict fit.json new-rows.csv > predicted.csv
-  seq 2025 0.25 2030 | stagefit predict fit.json -
+  seq 2025 0.25 2030 | stagefit predict fit.json - --intervals
+  stagefit predict standards.json unknowns.csv --solve conc
 
 FILE needs the columns that the formula reads. Dates go on the scale of the fit, and a formula that
 runs along the rows carries on from the fitted ones.";
@@ -32,6 +33,19 @@ pub struct Predict {
     #[arg(long, value_name = "COL")]
     x: Option<String>,
 
+    /// Add intervals for the curve (lower, upper) and for a new observation (prediction_lower,
+    /// prediction_upper)
+    #[arg(long)]
+    intervals: bool,
+
+    /// Find this input from the observed response, with its interval
+    #[arg(long, value_name = "COL")]
+    solve: Option<String>,
+
+    /// The share of intervals that should hold the truth; implies --intervals [default: the fit's]
+    #[arg(long, value_name = "SHARE", value_parser = level)]
+    level: Option<f64>,
+
     /// Write to this file instead of standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -46,7 +60,12 @@ impl Predict {
         let saved = File::open(&self.fit).map_err(Into::into).and_then(SavedFit::read);
         let saved = saved.with_context(|| format!("cannot read {}", self.fit.display()))?;
         let table = self.input.read_with(&saved.reading(&self.input.options())?)?;
-        let prediction = saved.predict(&table, self.x.as_deref())?;
+        let (x, level) = (self.x.as_deref(), self.level);
+        let prediction = match &self.solve {
+            Some(column) => saved.solve(&table, column, x, level),
+            None if self.intervals || level.is_some() => saved.bands(&table, x, level),
+            None => saved.predict(&table, x),
+        }?;
         for note in prediction.notes.messages() {
             let _ = writeln!(io::stderr(), "note: {}", printable(&note));
         }

@@ -33,6 +33,11 @@ pub fn constant(text: &str) -> anyhow::Result<f64> {
     stagefit::formula::constant(text).with_context(|| format!("`{text}` is not a number"))
 }
 
+/// Reads a level of confidence, such as `0.9` or `90%`.
+pub fn level(text: &str) -> anyhow::Result<f64> {
+    text.trim().strip_suffix('%').map_or_else(|| constant(text), |own| Ok(constant(own)? / 100.0))
+}
+
 /// The two ends of `FROM..TO`, either of which may be empty, or `None` if it is not a range.
 pub fn range_ends(text: &str) -> Option<(&str, &str)> {
     // In `0...5` the third dot could belong to either number, or to neither.

@@ -1,13 +1,17 @@
 //! Turns a search's best point into a fit: its canonical form, scores, errors and warnings.
 
 use metrics_core::{Metric, MetricSet, Pairs};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::alternatives::{self, Other, settle_rivals};
 use super::canonical::canonicalize;
+use super::case::Case;
 use super::fit::{Estimate, Fit, Holdout};
 use super::gaps;
+use super::linear::Linear;
 use super::scale::restore_scale;
-use super::uncertainty;
+use super::statistics::{self, Ending};
+use super::uncertainty::Residuals;
 use super::warning::Warning;
 use crate::driver::{Account, Found};
 use crate::error::{Error, Failure};
@@ -15,7 +19,8 @@ use crate::evaluation::{Evaluator, Meter};
 use crate::evidence::{Doubt, Residual, Scanner, Verdict};
 use crate::least_squares::Solver;
 use crate::model::Scale;
-use crate::noise::Loss;
+use crate::noise::{BISQUARE, Likelihood, Loss};
+use crate::optimizer::Findings;
 use crate::problem::{Data, Problem};
 use crate::stop::Stop;
 
@@ -37,12 +42,7 @@ pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> V
     if let Some(found) =
         findings.as_mut().filter(|f| !f.verdict.doubts.is_empty() && *values != searched)
     {
-        let examine = |evaluator: &mut Evaluator| {
-            Verdict::at(values, evaluator, &mut Solver::default(), &mut Scanner::default())
-        };
-        if let Ok(verdict) = Evaluator::apart(problem, meter, examine) {
-            found.verdict = verdict;
-        }
+        examine(problem, values, found, meter);
     }
     if let Some(rivals) = findings.as_ref().map(|found| &found.rivals).filter(|r| !r.is_empty()) {
         let _ = Evaluator::apart(problem, meter, |evaluator| {
@@ -53,16 +53,37 @@ pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> V
     others
 }
 
-/// Scores the point by the model's own output. That takes one evaluation, and the standard errors
-/// take what more the `meter` allows.
-pub(crate) fn assess(
+/// Tests the residuals afresh, as `values` are not those that the `findings` were made at.
+pub(crate) fn examine(
     problem: &Problem,
-    holdout: Option<&Data>,
-    found: Found,
+    values: &mut [f64],
+    findings: &mut Findings,
+    meter: &mut Meter,
+) {
+    let examine = |evaluator: &mut Evaluator| {
+        Verdict::at(values, evaluator, &mut Solver::default(), &mut Scanner::default())
+    };
+    if let Ok(verdict) = Evaluator::apart(problem, meter, examine) {
+        findings.verdict = verdict;
+    }
+}
+
+pub(crate) enum Assessed {
+    Fit(Box<Fit>),
+    /// A profile met this point, which is better.
+    Better(Vec<f64>),
+}
+
+/// Scores the point by the model's own output. That takes one evaluation, and the standard errors
+/// and intervals take what more the `meter` allows.
+pub(crate) fn assess(
+    case: &Case,
+    found: &Found,
     others: Vec<Other>,
-    mut meter: Meter,
-) -> Result<Fit, Error> {
-    let Found { ref values, mut account, unscaled, findings, .. } = found;
+    meter: &mut Meter,
+) -> Result<Assessed, Error> {
+    let Found { values, unscaled, findings, .. } = found;
+    let (problem, holdout, mut account) = (case.working, case.holdout, found.account.clone());
     let (data, parameters) = (problem.data(), problem.model.parameters());
     let estimate = |(index, &value): (usize, &f64)| {
         let at = problem.frequencies_among(&[index]).next();
@@ -76,6 +97,7 @@ pub(crate) fn assess(
             value,
             stderr: None,
             stderr_independent: None,
+            interval: None,
             gap: None,
             period,
             periods_searched: band.map(|(slowest, fastest)| (fastest.recip(), slowest.recip())),
@@ -91,7 +113,7 @@ pub(crate) fn assess(
     };
     meter.spent += 1;
     let (evaluations, mut doubts) = (meter.spent, Vec::new());
-    let loss = account.stages.last().and_then(|stage| stage.goal.loss()).unwrap_or(Loss::Squared);
+    let loss = account.stages.last().and_then(|stage| stage.goal.loss());
     // Another goal may give up some squared error on purpose.
     let is_least_squares = account.stages.last().is_some_and(|stage| stage.goal.is_squared_error());
     // Finite differences of a noisy model promise gains that are not there.
@@ -100,36 +122,50 @@ pub(crate) fn assess(
             && problem.model.has_derivatives()
             && shortfall(&account).is_none()
     });
-    let assessed = Evaluator::apart(problem, &mut meter, |evaluator| {
+    let is_early = account.interruption().is_some() || account.reached_target;
+    let (ending, scored) =
+        (Ending { has_errors: loss.is_some(), is_early, blocked }, case.plain.data());
+    let assessed = Evaluator::apart(problem, meter, |evaluator| {
         let result = evaluator.runner.instance.predict(values, &mut predicted);
         evaluator.absorb(result, &mut predicted);
-        let train = score(data, &predicted).map_err(|error| {
+        let train = score(scored, &predicted).map_err(|error| {
             let reason =
-                evaluator.record.failure.take().unwrap_or(Failure::of_scoring(error, &data.rows));
+                evaluator.record.failure.take().unwrap_or(Failure::of_scoring(error, &scored.rows));
             Error::NoFiniteCost { evaluations, reason: Some(reason) }
         })?;
-        let mut residual = Vec::from_iter(
-            data.rows.iter().zip(data.observed.iter()).map(|(&row, y)| y - predicted[row]),
-        );
-        evaluator.problem.weigh(&mut residual);
+        let packed = Vec::from_iter(data.rows.iter().map(|&row| predicted[row]));
+        let mut residual =
+            Vec::from_iter(data.observed.iter().zip(&packed).map(|(y, own)| y - own));
+        problem.weigh(&mut residual);
+        let residuals =
+            Residuals { values: residual, predicted: packed, loss: loss.unwrap_or(Loss::Squared) };
+        let residual = &residuals.values;
         for position in problem.model.step_positions() {
             estimates[position].gap = gaps::gap(evaluator, values, position).ok().flatten();
         }
-        let statistics =
-            uncertainty::estimate(evaluator, &residual, loss, blocked, &mut estimates, &mut doubts);
+        let mut solver = Solver::default();
+        let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
+        let statistics = linear.map(|linear| {
+            let (estimates, meter) = (&mut estimates, &mut evaluator.meter);
+            statistics::gather(case, &linear, &residuals, &ending, estimates, &mut doubts, meter)
+        });
         let leftover = match &findings {
             Some(findings) => findings.verdict.leftover,
             None if is_least_squares && account.interruption().is_none() => {
-                Residual::new(problem, &residual)
+                Residual::new(problem, residual)
                     .test(&mut Scanner::default(), false, &mut Vec::new())
                     .0
             }
             None => None,
         };
-        Ok::<_, Error>((train, statistics.ok().flatten(), leftover))
+        Ok::<_, Error>((train, statistics.transpose(), leftover))
     });
     meter.monitor.check_model()?;
     let (train, statistics, leftover) = assessed?;
+    let statistics = match statistics {
+        Ok(statistics) => statistics,
+        Err(better) => return Ok(Assessed::Better(better)),
+    };
     account.evaluations = meter.spent;
 
     // Data of an extreme size need parameters to match.
@@ -148,7 +184,7 @@ pub(crate) fn assess(
     let holdout = match holdout.filter(|_| undefined.is_none()) {
         Some(held) => Some(Holdout {
             scores: score(held, &predicted)?,
-            baseline: score(held, &vec![data.mean; problem.outputs])?,
+            baseline: score(held, &vec![scored.mean; problem.outputs])?,
         }),
         None => None,
     };
@@ -177,7 +213,7 @@ pub(crate) fn assess(
         });
     }
     let descended = account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
-    if descended && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
+    if descended && case.loss.is_none() && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
         warnings.push(Warning::WorseThanMean);
     }
     if data.len() <= problem.space.free.len() {
@@ -193,11 +229,17 @@ pub(crate) fn assess(
             warnings.push(Warning::OnBound { name: parameter.name.clone(), bound });
         }
     }
-    warnings.extend(unscaled.map(|_| Warning::Unscaled));
+    warnings.extend(unscaled.as_ref().map(|_| Warning::Unscaled));
     account.seconds = meter.monitor.began.elapsed().as_secs_f64();
     let alternatives = alternatives::list(problem, &estimates, others);
-    Ok(Fit {
+    if statistics.as_ref().is_some_and(|statistics| statistics.covariance.is_none()) {
+        estimates.iter_mut().for_each(|own| (own.stderr, own.stderr_independent) = (None, None));
+    }
+    Ok(Assessed::Fit(Box::new(Fit {
         parameters: estimates,
+        likelihood: case.likelihood(),
+        outliers: outliers(case, &predicted),
+        is_from_profile: false,
         predicted,
         train,
         holdout,
@@ -206,7 +248,19 @@ pub(crate) fn assess(
         alternatives,
         warnings,
         account,
-    })
+    })))
+}
+
+/// The rows that a robust fit misses by more than normal noise would on any row, nine times in ten.
+fn outliers(case: &Case, predicted: &[f64]) -> Vec<usize> {
+    let Some(loss) = case.loss.filter(|loss| loss.likelihood == Likelihood::Robust) else {
+        return Vec::new();
+    };
+    let data = case.plain.data();
+    let limit = (-Normal::standard().inverse_cdf(0.05 / data.len() as f64)).clamp(3.0, BISQUARE);
+    let miss =
+        |at: usize| (data.observed[at] - predicted[data.rows[at]]).abs() * data.weight(at).sqrt();
+    (0..data.len()).filter(|&at| miss(at) >= limit * loss.scale).map(|at| data.rows[at]).collect()
 }
 
 /// Why the search may have ended short of the best fit.

@@ -6,9 +6,13 @@ use metrics_core::{Metric, Scores};
 use serde::Serialize;
 
 use super::alternatives::Alternative;
+use super::case::Intervals;
+use super::covariance::Covariance;
+use super::spread::Spread;
 use super::warning::Warning;
 use crate::driver::Account;
 use crate::evidence::Leftover;
+use crate::noise::Likelihood;
 use crate::output;
 
 /// A model fitted to a series.
@@ -24,12 +28,18 @@ pub struct Fit {
     pub train: Scores,
     /// Scores on the rows that were kept out of the fit.
     pub holdout: Option<Holdout>,
-    /// Correlations and information criteria. `None` if the budget left no room for the
+    /// The covariance, the noise and information criteria. `None` if the budget left no room for the
     /// derivatives, or if they are not usable.
     pub statistics: Option<Statistics>,
     /// What the residuals of a least-squares fit hold beyond noise. Without a warning, it is what the
     /// model lacks, since the search found no term that could take it up.
     pub leftover: Option<Leftover>,
+    /// The kind of noise that was fitted.
+    pub likelihood: Likelihood,
+    /// The rows that a robust fit takes for outliers, ascending.
+    pub outliers: Vec<usize>,
+    /// Whether a profile met a better fit than the stages ended on, which is this one.
+    pub is_from_profile: bool,
     /// Other fits that the data cannot tell from this one.
     pub alternatives: Vec<Alternative>,
     /// Reasons for doubt, gravest first.
@@ -52,9 +62,9 @@ impl Fit {
 
 /// One fitted parameter.
 ///
-/// Standard errors are linearized at the fit: those of least absolute errors if the last goal is
-/// `mae`, and otherwise those of least squares. They are `None` for a
-/// parameter that is fixed, an integer, a step's position or not determined by the data.
+/// Standard errors are linearized at the fit. They are `None` for a parameter that is fixed, an
+/// integer, a step's position or not determined by the data. After a goal other than a squared error or
+/// `mae` they are all `None`, unless it ends on the least-squares fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
@@ -62,11 +72,12 @@ pub struct Estimate {
     pub name: String,
     /// Its fitted value.
     pub value: f64,
-    /// The standard error, allowing for any [serial correlation](Statistics::serial). It is
-    /// never below the classical one.
+    /// The standard error, allowing for the noise that the [`Statistics`] describe.
     pub stderr: Option<f64>,
-    /// The classical standard error, which takes the residuals to be independent.
+    /// The classical standard error, which takes the noise to be independent and as the likelihood says.
     pub stderr_independent: Option<f64>,
+    /// The confidence interval, within any bounds. An end that the data do not limit is infinite.
+    pub interval: Option<(f64, f64)>,
     /// For the position of a step, the values that predict the same with the other parameters held.
     pub gap: Option<(f64, f64)>,
     /// For a frequency, the period in the units of its axis.
@@ -94,25 +105,60 @@ pub struct Holdout {
 pub struct Statistics {
     /// The parameters' correlations, by index. `None` where either has no standard error.
     pub correlations: Vec<Vec<Option<f64>>>,
+    /// The parameters' covariance, unless the goal has no errors.
+    pub covariance: Option<Covariance>,
+    /// The noise on a new row, unless there are no rows to spare.
+    pub spread: Option<Spread>,
+    /// The share of intervals that should hold the truth.
+    pub level: f64,
+    /// How the intervals were found, if there are any.
+    pub intervals: Option<Intervals>,
     /// Fitted rows minus the parameters that the data determine.
     pub degrees_of_freedom: usize,
-    /// Akaike's criterion for independent Gaussian errors, less a constant: `n·ln(SSE/n) + 2k`,
-    /// or `χ² + 2k` with known errors. `None` for an exact fit.
+    /// The sum of squared residuals over their known variances, which for counts is Pearson's χ².
+    pub chi_square: Option<f64>,
+    /// The deviance under proportional, Poisson or binomial noise.
+    pub deviance: Option<f64>,
+    /// Akaike's criterion for independent noise, less a constant: `n·ln(SSE/n) + 2k`, or `χ² + 2k` with
+    /// known errors, or the deviance plus `2k` for counts. `None` for an exact or a robust fit.
     pub aic: Option<f64>,
+    /// The same, corrected for few rows by adding `2k(k + 1)/(n − k − 1)`.
+    pub aicc: Option<f64>,
     /// The Bayesian criterion, with `k·ln n` in place of `2k`.
     pub bic: Option<f64>,
-    /// The serial correlation that [`Estimate::stderr`] allows for, if the residuals show any.
+    /// How the noise's size varies, if the errors allow for that.
+    pub uneven: Option<Uneven>,
+    /// The share of the noise's variance that repeats have in common, if the errors allow for that and
+    /// for no serial correlation.
+    pub shared: Option<f64>,
+    /// The serial correlation that the errors allow for, if any.
     pub serial: Option<Serial>,
+    /// How many times their likelihood's variance counts show, if the errors allow for that alone.
+    pub dispersion: Option<f64>,
+    /// A likelihood that would suit these residuals better.
+    pub better_noise: Option<Likelihood>,
 }
 
-/// An autoregression fitted to the residuals, in the order of the rows.
+/// Noise whose size changes from row to row.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Uneven {
+    /// Its largest size over its smallest.
+    pub ratio: f64,
+    /// The model's input that it changes along, or `None` for the size of the prediction.
+    pub input: Option<usize>,
+    /// The power of the prediction that its variance goes as, or 0 along an input.
+    pub power: f64,
+}
+
+/// Noise that is correlated between neighbouring rows.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Serial {
     /// The correlation between neighbouring residuals.
     pub lag_one: f64,
-    /// How many earlier rows the autoregression uses.
-    pub order: usize,
+    /// Whether it is still stronger at the slowest rates in the record, as a random walk is.
+    pub wanders: bool,
 }
 
 /// The best point that a search found, without scores or standard errors.

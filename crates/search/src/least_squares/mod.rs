@@ -2,6 +2,7 @@
 //! solved exactly at every point (variable projection, with Kaufman's Jacobian).
 
 mod basis;
+mod deviance;
 mod factor;
 mod jacobian;
 mod marquardt;

@@ -1,22 +1,28 @@
-//! Fits again from a known point, after a change to the data.
+//! Fits again from a known point, after a change to the data, the loss or what may move.
 
 use std::sync::Arc;
 
 use metrics_core::{Metric, MetricSet};
 
+use super::deviance::Deviance;
 use super::{Effort, Solver};
 use crate::evaluation::{Evaluator, Halt};
+use crate::noise::RowLoss;
 use crate::problem::{Data, Problem};
 
-/// How the data of a refit differ from the fit's.
+/// How a refit differs from the fit.
 pub(crate) enum Change<'c> {
     /// These observations, one for each fitted row.
     Curve(&'c [f64]),
     /// These weights. A weight of zero leaves its row out.
     Weights(Vec<f64>),
+    /// This parameter stays at the value that it is given.
+    Hold(usize),
+    /// The sum of squares is the deviance under this loss.
+    Loss(RowLoss),
 }
 
-/// The same model on changed data. It spends the fit's budget, and leaves the fit's record alone.
+/// The same model after a change. It spends the fit's budget, and leaves the fit's record alone.
 pub(crate) struct Refit<'r, 'e, 'a> {
     pub evaluator: &'r mut Evaluator<'e, 'a>,
     pub solver: Solver,
@@ -25,17 +31,21 @@ pub(crate) struct Refit<'r, 'e, 'a> {
 
 impl Refit<'_, '_, '_> {
     pub fn run<R>(outer: &mut Evaluator, change: Change, work: impl FnOnce(&mut Refit) -> R) -> R {
-        let data = outer.problem.data();
-        let (observed, weights) = match change {
-            Change::Curve(curve) => (curve.into(), data.weights.clone()),
-            Change::Weights(weights) => (data.observed.clone(), Some(weights)),
+        let (fit, data) = (outer.problem, outer.problem.data());
+        let deviance;
+        let with = |observed, weights| {
+            fit.with_data(Some(Arc::new(Data::new(data.rows.clone(), observed, weights))))
         };
-        let problem = outer.problem.with_data(Some(Arc::new(Data::new(
-            data.rows.clone(),
-            observed,
-            weights,
-        ))));
-        let all = vec![true; problem.structure.terms.len()];
+        let problem = match change {
+            Change::Curve(curve) => with(curve.into(), data.weights.clone()),
+            Change::Weights(weights) => with(data.observed.clone(), Some(weights)),
+            Change::Hold(parameter) => fit.holding(parameter),
+            Change::Loss(loss) => {
+                deviance = Deviance::new(fit, loss);
+                fit.without_terms(&deviance, deviance.data())
+            }
+        };
+        let all = problem.all_terms();
         Evaluator::apart(&problem, &mut outer.meter, |evaluator| {
             work(&mut Refit { evaluator, solver: Solver::default(), all })
         })

@@ -7,12 +7,14 @@ mod explore;
 mod guess;
 mod local;
 mod probe;
+mod resist;
 mod trimming;
 
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
 pub(crate) use probe::probe;
+pub(crate) use resist::{resist, settle_scale};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Error;
@@ -20,6 +22,7 @@ use crate::evaluation::{Evaluator, Halt};
 use crate::evidence::Scanner;
 use crate::least_squares::Solver;
 use crate::method::Optimizer;
+use crate::names::by_name;
 use crate::problem::Stream;
 use crate::stop::Stop;
 pub(crate) use explore::{AGREEMENT, Findings, Precedent, RIVAL};
@@ -120,15 +123,6 @@ impl FromStr for Optimizer {
 
     /// Ignores letter case, hyphens and underscores.
     fn from_str(text: &str) -> Result<Self, Error> {
-        let letters = |name: &str| name.to_lowercase().replace(['-', '_', ' '], "");
-        Self::ALL
-            .into_iter()
-            .find(|optimizer| letters(optimizer.name()) == letters(text))
-            .ok_or_else(|| {
-                Error::Plan(format!(
-                    "there is no optimizer `{text}`; choose from {}",
-                    Self::ALL.map(Self::name).join(", ")
-                ))
-            })
+        by_name("optimizer", &Self::ALL, text)
     }
 }

@@ -20,7 +20,7 @@ const PATIENCE: usize = 12;
 /// Rows on each side among which a row is judged to stand out.
 const NEIGHBOURS: usize = 3;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Trimming {
     searches: usize,
     failures: usize,
@@ -33,7 +33,7 @@ impl Trimming {
         stream: &mut Stream,
     ) -> Result<Self, Halt> {
         let values = entry.point(&evaluator.problem.space.free, evaluator, stream);
-        evaluator.cost(&values).map(|_| Self { searches: 0, failures: 0 })
+        evaluator.cost(&values).map(|_| Self::default())
     }
 
     pub fn step(
@@ -41,19 +41,11 @@ impl Trimming {
         evaluator: &mut Evaluator,
         stream: &mut Stream,
     ) -> Result<ControlFlow<()>, Halt> {
-        let weights = self.weights(evaluator, stream)?;
-        let found = Refit::run(
-            evaluator,
-            Change::Weights(weights),
-            |Refit { evaluator, solver, .. }| {
-                let (mut search, mut scanner) = (Explore::once(self.searches), Scanner::default());
-                while search.step(evaluator, solver, &mut scanner, stream)?.is_continue() {}
-                Ok(evaluator.record.best.take())
-            },
-        )?;
+        let best = evaluator.record.best.as_ref().map(|best| best.values.clone());
+        let weights = self.weights(evaluator, best.as_deref(), stream)?;
+        let found = self.search(evaluator, weights, stream)?;
         let before = evaluator.record.best.as_ref().map_or(f64::MAX, |best| best.cost);
-        let cost = found.map_or(Ok(f64::INFINITY), |found| evaluator.cost(&found.values))?;
-        self.searches += 1;
+        let cost = found.map_or(Ok(f64::INFINITY), |found| evaluator.cost(&found))?;
         self.failures = if cost < before - 1e-2 * before.abs() { 0 } else { self.failures + 1 };
         Ok(if self.failures < PATIENCE {
             ControlFlow::Continue(())
@@ -62,25 +54,51 @@ impl Trimming {
         })
     }
 
+    /// One global least-squares search under these `weights`.
+    pub(super) fn search(
+        &mut self,
+        evaluator: &mut Evaluator,
+        weights: Vec<f64>,
+        stream: &mut Stream,
+    ) -> Result<Option<Vec<f64>>, Halt> {
+        let found = Refit::run(
+            evaluator,
+            Change::Weights(weights),
+            |Refit { evaluator, solver, .. }| {
+                let (mut search, mut scanner) = (Explore::once(self.searches), Scanner::default());
+                while search.step(evaluator, solver, &mut scanner, stream)?.is_continue() {}
+                Ok(evaluator.record.best.take().map(|best| best.values))
+            },
+        )?;
+        self.searches += 1;
+        Ok(found)
+    }
+
     /// The next search's weights. In turn it drops the rows that stand out from their neighbours,
     /// those that the best fit misses most, and rows at random. Every other turn counts errors
     /// relative to the data.
-    fn weights(&self, evaluator: &mut Evaluator, stream: &mut Stream) -> Result<Vec<f64>, Halt> {
+    pub(super) fn weights(
+        &self,
+        evaluator: &mut Evaluator,
+        best: Option<&[f64]>,
+        stream: &mut Stream,
+    ) -> Result<Vec<f64>, Halt> {
         let (data, free) = (evaluator.problem.data(), evaluator.problem.space.free.len());
         let (observed, rows) = (&data.observed, data.len());
         let mut expected = vec![0.0; rows];
         let mut kept = stream.random_range(0.6..0.95);
-        match (self.searches % 3, evaluator.record.best.clone()) {
-            (0, _) => expected.iter_mut().enumerate().for_each(|(row, expected)| {
-                let reach = NEIGHBOURS.min(row.max(1)).min((rows - 1 - row).max(1));
-                let mut near =
-                    observed[row.saturating_sub(reach)..rows.min(row + reach + 1)].to_vec();
+        match (self.searches % 3, best) {
+            (0, _) => (0..rows).for_each(|place| {
+                let order = &evaluator.problem.orders()[0];
+                let reach = NEIGHBOURS.min(place.max(1)).min((rows - 1 - place).max(1));
+                let near = place.saturating_sub(reach)..rows.min(place + reach + 1);
+                let mut near = Vec::from_iter(near.map(|place| observed[order.row(place)]));
                 let middle = near.len() / 2;
-                *expected = *near.select_nth_unstable_by(middle, f64::total_cmp).1;
+                expected[order.row(place)] = *near.select_nth_unstable_by(middle, f64::total_cmp).1;
             }),
             (1, Some(best)) => {
                 evaluator.meter.charge()?;
-                evaluator.predict(&best.values, &mut expected);
+                evaluator.predict(best, &mut expected);
             }
             _ => (expected, kept) = (observed.to_vec(), decades(stream, -1.3, -0.3)),
         }

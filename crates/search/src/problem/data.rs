@@ -14,6 +14,7 @@ pub struct Series<'a> {
     pub(crate) observed: &'a [f64],
     pub(crate) noise: Noise<'a>,
     pub(crate) segments: Segments,
+    pub(crate) times: Option<&'a [f64]>,
     pub(crate) held_out: Option<Vec<usize>>,
 }
 
@@ -25,6 +26,8 @@ pub(crate) struct Data {
     pub(super) runs: Vec<Range<usize>>,
     /// The packed rows of each separate record.
     pub segments: Vec<Range<usize>>,
+    /// When each row was observed, if that is known.
+    pub times: Option<Vec<f64>>,
     pub observed: AlignedVec,
     pub weights: Option<Vec<f64>>,
     /// Whether the weights are the inverse variances themselves.
@@ -50,6 +53,9 @@ impl Series<'_> {
     pub(crate) fn split(&self, segments: &Segments) -> Result<(Data, Option<Data>), Error> {
         let len = self.observed.len();
         self.noise.check(self.observed)?;
+        if let Some(times) = self.times.filter(|times| times.len() != len) {
+            return Err(Error::Length { what: "times", found: times.len(), expected: len });
+        }
         let mut held = vec![false; if self.held_out.is_some() { len } else { 0 }];
         for &row in self.held_out.iter().flatten() {
             let past_end =
@@ -71,6 +77,7 @@ impl Series<'_> {
             let known_errors = self.noise.sigma.is_some();
             (!rows.is_empty()).then(|| Data {
                 segments,
+                times: self.times.map(|times| rows.iter().map(|&row| times[row]).collect()),
                 known_errors,
                 ..Data::new(rows, observed, weights)
             })
@@ -119,6 +126,7 @@ impl Data {
             });
         Self {
             segments: Segments::default().among(&rows),
+            times: None,
             known_errors: false,
             inflation: 1.0,
             rows,
@@ -132,6 +140,19 @@ impl Data {
             squares,
             variation,
             mean,
+        }
+    }
+
+    /// The same rows under other `weights`, without those whose weight is zero.
+    pub fn reweighed(&self, weights: &[f64], known_errors: bool) -> Self {
+        let kept = Vec::from_iter((0..self.len()).filter(|&at| weights[at] > 0.0));
+        let pick = |values: &[f64]| Vec::from_iter(kept.iter().map(|&at| values[at]));
+        let rows = kept.iter().map(|&at| self.rows[at]).collect();
+        Self {
+            segments: Segments::starting_at(self.segments.iter().map(|own| own.start)).among(&kept),
+            times: self.times.as_deref().map(pick),
+            known_errors,
+            ..Self::new(rows, pick(&self.observed)[..].into(), Some(pick(weights)))
         }
     }
 

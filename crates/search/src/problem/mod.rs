@@ -7,6 +7,7 @@ mod order;
 mod sampling;
 mod segments;
 mod space;
+mod variants;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -211,31 +212,9 @@ impl<'a> Problem<'a> {
         value.map(|value| values[frequency.parameter] = range.confine(value)).is_some()
     }
 
-    /// The same problem with a structure that a probe found.
-    pub fn with_probed(&self, structure: Structure) -> Problem<'_> {
-        let space = Space::new(self.model.parameters(), &structure, &[]);
-        Problem {
-            structure: Cow::Owned(structure),
-            probed: true,
-            space,
-            ..self.with_data(self.data.clone())
-        }
-    }
-
-    /// The same rows of the same model, with other observations.
-    pub fn with_data(&self, data: Option<Arc<Data>>) -> Problem<'_> {
-        Problem {
-            model: ModelRef::Whole(&*self.model),
-            outputs: self.outputs,
-            data,
-            structure: Cow::Borrowed(&self.structure),
-            probed: self.probed,
-            space: self.space.clone(),
-            samplings: self.samplings.clone(),
-            backend: self.backend,
-            sample: None,
-            orders: OnceLock::new(),
-        }
+    /// For each term, that it takes part in a fit.
+    pub fn all_terms(&self) -> Vec<bool> {
+        vec![true; self.structure.terms.len()]
     }
 
     /// The sample if there is one, or else the whole problem.

@@ -15,7 +15,8 @@ pub enum Note {
     Sorted { by: String },
     NoClock,
     HeldOutInputs,
-    ErrorsAreAGuide { objective: String },
+    NoErrors { objective: String },
+    FromProfile,
     OriginMoved,
     LackOfFit { pattern: Option<String>, scatter: f64 },
     PhaseFarFromData,
@@ -25,6 +26,12 @@ pub enum Note {
     NoPrediction { rows: usize, first: Place },
     PredictsLeftSide(String),
     FollowsFittedRows,
+    NoCovariance,
+    NoBand { rows: usize, first: Place },
+    NoWeights { expression: String },
+    NoSolution { rows: usize, first: Place },
+    SeveralSolutions { rows: usize, first: Place },
+    Extrapolated { rows: usize, first: Place },
 }
 
 impl Note {
@@ -38,10 +45,13 @@ impl Note {
             Self::NoClock => "no column gives the time, so the rows were taken as evenly spaced, in the file's \
                 order".into(),
             Self::HeldOutInputs => "rows have no score where the formula needs a held-out observation".into(),
-            Self::ErrorsAreAGuide { objective } => format!(
-                "the standard errors are those of least squares, so for {objective} they are only a guide",
+            Self::NoErrors { objective } => format!(
+                "there are no standard errors, as those of least squares do not hold for a fit on {objective}; fit by \
+                 least squares or mae, or with {}, to get them",
+                dialect.option("noise", ""),
             ),
-                        Self::OriginMoved => "the origin was moved as the model shows, since about zero a parameter would be at \
+            Self::FromProfile => "a profile met a better fit than the stages had, and that is the one shown".into(),
+            Self::OriginMoved => "the origin was moved as the model shows, since about zero a parameter would be at \
                 or near the edge of what a 64-bit number holds".into(),
             Self::LackOfFit { pattern, scatter } => {
                 let size = format!("are {scatter:.1} times the noise between neighbouring rows");
@@ -67,6 +77,26 @@ impl Note {
             Self::PredictsLeftSide(side) => format!("the predictions are of the left side, {side}"),
             Self::FollowsFittedRows => "no column gives the time, so these rows were taken to follow the fitted \
                 ones".into(),
+            Self::NoCovariance => "this saved fit holds no covariance, so there are no intervals; fit again with a \
+                method that gives standard errors".into(),
+            Self::NoBand { rows, first } => format!(
+                "no interval for {}, the first on {first}: the model there rests on a parameter with no standard error",
+                count(*rows, "row"),
+            ),
+            Self::NoWeights { expression } => format!(
+                "the noise on a new row rests on `{expression}`, so rows without it have no interval for an observation",
+            ),
+            Self::NoSolution { rows, first } => format!(
+                "no solution for {}, the first on {first}: a value is missing, or the curve never reaches it",
+                count(*rows, "row"),
+            ),
+            Self::SeveralSolutions { rows, first } => format!(
+                "no solution for {}, the first on {first}: the curve reaches that value more than once",
+                count(*rows, "row"),
+            ),
+            Self::Extrapolated { rows, first } => format!(
+                "the solution lies beyond the fitted rows for {}, the first on {first}", count(*rows, "row"),
+            ),
         }
     }
 }

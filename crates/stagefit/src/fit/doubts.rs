@@ -49,8 +49,10 @@ pub(super) fn notes(Fitted { problem, model, held_out, fit, is_moved, .. }: &Fit
     if may_lose_rows && problem.model(None).is_ok_and(|whole| rows(&whole) > rows(model)) {
         notes.push(Note::HeldOutInputs);
     }
-    let last = fit.account.stages.last().filter(|last| last.goal.loss().is_none());
-    notes.extend(last.map(|last| Note::ErrorsAreAGuide { objective: last.objective.clone() }));
+    let has_no_errors = fit.statistics.as_ref().is_some_and(|own| own.covariance.is_none());
+    let last = fit.account.stages.last().filter(|_| has_no_errors);
+    notes.extend(last.map(|last| Note::NoErrors { objective: last.objective.clone() }));
+    notes.extend(fit.is_from_profile.then_some(Note::FromProfile));
     notes.extend(is_moved.then_some(Note::OriginMoved));
     notes.extend(lack_of_fit(problem, fit));
     notes.extend(far_phase(fit));

@@ -4,23 +4,27 @@ mod alternatives;
 mod digits;
 mod doubts;
 mod fitted;
+mod noise;
 mod origin;
+mod parameters;
 mod report;
 mod text;
 
 pub use alternatives::Alternative;
 pub(crate) use fitted::Fitted;
 use formula::{Formula, FormulaModel};
+pub use noise::Noise;
 pub(crate) use origin::{Placed, Placing};
-pub use report::{Check, Derived, Estimate, Fit, StageReport, Surrogates, Time};
-use search::{Goal, Objective, Plan, Search};
+pub use parameters::{Covariance, Derived, Estimate};
+pub use report::{Check, Fit, StageReport, Surrogates, Time};
+use search::{Errors, Goal, Intervals, Likelihood, Objective, Plan, Search};
 use table::Table;
 
 use crate::advice::Warning;
 use crate::error::Result;
 use crate::job::{Job, Spent, Staging};
 use crate::problem::{Data, Holdout, Problem};
-use crate::saved::SavedFit;
+use crate::saved::{SavedFit, confidence};
 
 /// Fits `formula` to `table` by least squares, with independent searches that need no starts.
 ///
@@ -54,6 +58,10 @@ pub struct FitTask {
     staging: Staging,
     plan: Option<Plan>,
     surrogates: usize,
+    likelihood: Likelihood,
+    errors: Errors,
+    intervals: Option<Intervals>,
+    level: Option<f64>,
 }
 
 impl Job<'_, FitTask> {
@@ -73,6 +81,30 @@ impl Job<'_, FitTask> {
     /// What the final fit optimizes, such as [`objective("mae")`](crate::objective).
     pub fn objective(mut self, objective: impl Into<Option<Objective>>) -> Self {
         self.task.objective = objective.into();
+        self
+    }
+
+    /// Fits under another kind of noise than normal, such as that of counts, or with outliers.
+    pub fn noise(mut self, likelihood: Likelihood) -> Self {
+        self.task.likelihood = likelihood;
+        self
+    }
+
+    /// What the standard errors take the noise to be. By default, it is what the residuals show.
+    pub fn errors(mut self, errors: Errors) -> Self {
+        self.task.errors = errors;
+        self
+    }
+
+    /// How intervals are found. The default is by profiles where they are cheap.
+    pub fn intervals(mut self, intervals: impl Into<Option<Intervals>>) -> Self {
+        self.task.intervals = intervals.into();
+        self
+    }
+
+    /// The share of intervals that should hold the truth. The default is 0.95.
+    pub fn level(mut self, level: impl Into<Option<f64>>) -> Self {
+        self.task.level = level.into();
         self
     }
 
@@ -108,6 +140,7 @@ impl Job<'_, FitTask> {
     /// The same, and shows `ready` the fit before any surrogates, which take many times as long.
     pub fn run_with(&self, ready: impl FnOnce(&Fit)) -> Result<Fit> {
         let FitTask { holdout, objective, staging, surrogates, .. } = &self.task;
+        self.task.level.map(confidence).transpose()?;
         let formula = Formula::parse(&self.task.formula)?;
         let data = Data::new(self.table, &self.roles, std::slice::from_ref(&formula))?;
         let problem = Problem::started(&data, &formula, self.parameters.clone(), &self.task.start)?;
@@ -150,6 +183,9 @@ impl Job<'_, FitTask> {
         let plan = plan.or_else(|| staging.alone(objective.as_ref()));
         let search =
             plan.into_iter().fold(self.prepare_after(model.search(), data, spent), Search::plan);
+        let FitTask { likelihood, errors, intervals, level, .. } = self.task;
+        let search = search.likelihood(likelihood).errors(errors).intervals(intervals);
+        let search = level.into_iter().fold(search, Search::level);
         objective.iter().cloned().fold(search, Search::objective)
     }
 

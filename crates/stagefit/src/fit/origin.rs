@@ -1,7 +1,7 @@
 //! Fits a formula about another origin, where its parameters cannot be held at x = 0.
 
 use formula::{Formula, FormulaModel, Origins};
-use search::{Metric, Model, Parameter, Search, Warning};
+use search::{Errors, Metric, Model, Parameter, Search, Warning};
 
 use crate::error::{Error, Result};
 use crate::job::Spent;
@@ -94,7 +94,8 @@ impl<'p, Run: Fn(&FormulaModel, Spent) -> Result<search::Fit>> Placing<'p, Run> 
         let model = self.problem.of(loose).ok()?.model(self.held_out).ok()?;
         let value = |own: &Parameter| fit.parameter(own.name()).map_or(0.0, |found| found.value);
         let values = Vec::from_iter(model.parameters().iter().map(value));
-        let search: Search = model.search().noise(self.problem.data.noise()).threads(1);
+        let search: Search =
+            model.search().noise(self.problem.data.noise()).errors(Errors::Independent).threads(1);
         let test = search.refit(&values).ok().filter(|test| test.statistics.is_some())?;
         let is_as_needed = |(own, found): (&Parameter, &search::Estimate)| {
             let (low, high) = own.bounds().into_inner();

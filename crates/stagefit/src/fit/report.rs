@@ -2,12 +2,14 @@
 
 use std::ops::Deref;
 
-use search::{Agreement, Backend, Model, StageSummary};
+use search::{Agreement, Backend, Intervals, StageSummary};
 use serde::{Serialize, Serializer};
 use table::{Dialect, Table, TimeUnit};
 
 use super::alternatives::Alternative;
 use super::fitted::Fitted;
+use super::noise::Noise;
+use super::parameters::{Covariance, Derived, Estimate, strong_correlations};
 use super::{digits, doubts};
 use crate::advice::{Note, Remarks, Warning};
 use crate::error::{Error, Result};
@@ -40,14 +42,30 @@ pub struct Fit {
     /// Each peak's area, and each definition that is made of parameters alone.
     #[serde(serialize_with = "as_map")]
     pub derived: Vec<(String, Derived)>,
+    /// The share of intervals that should hold the truth.
+    pub level: Option<f64>,
+    /// How the parameters' intervals were found.
+    pub intervals: Option<Intervals>,
+    /// The noise that the fit assumes, and what the errors allow for besides.
+    pub noise: Noise,
+    /// The covariance of the parameters that have standard errors.
+    pub covariance: Option<Covariance>,
     /// Other fits that the data cannot tell from this one.
     pub alternatives: Vec<Alternative>,
     /// Pairs of parameters that the data can hardly tell apart, the most alike first.
     pub correlations: Vec<(String, String, f64)>,
     /// That of neighbouring residuals, if the standard errors allow for it.
     pub serial_correlation: Option<f64>,
-    /// Akaike's criterion for independent normal errors, less a constant.
+    /// The fitted rows, less any that a robust fit ignores and the parameters that they determine.
+    pub dof: Option<usize>,
+    /// The sum of squared residuals over their known variances, which for counts is Pearson's χ².
+    pub chi_square: Option<f64>,
+    /// The deviance under proportional, Poisson or binomial noise.
+    pub deviance: Option<f64>,
+    /// Akaike's criterion for independent noise, less a constant.
     pub aic: Option<f64>,
+    /// The same, corrected for few rows.
+    pub aicc: Option<f64>,
     /// The Bayesian criterion.
     pub bic: Option<f64>,
     /// Scores on the fitted rows.
@@ -95,36 +113,6 @@ pub struct Time {
     pub origin: Option<String>,
     #[serde(skip)]
     pub(super) text: String,
-}
-
-/// One fitted parameter.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Estimate {
-    /// Its value.
-    pub value: f64,
-    /// Its standard error, allowing for serial correlation, if the data determine it.
-    pub stderr: Option<f64>,
-    /// The classical standard error.
-    pub stderr_independent: Option<f64>,
-    /// For the position of a step, the values that predict the same with the other parameters held.
-    pub gap: Option<(f64, f64)>,
-    /// For a frequency, the period in the units of its axis.
-    pub period: Option<f64>,
-    /// For a frequency, the shortest and longest period that were searched, if they had a limit.
-    pub periods_searched: Option<[Option<f64>; 2]>,
-    /// Whether the value was given and not fitted.
-    pub fixed: bool,
-}
-
-/// A value that follows from the parameters.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Derived {
-    /// Its value.
-    pub value: f64,
-    /// Its standard error, if the parameters that it rests on have theirs.
-    pub stderr: Option<f64>,
 }
 
 /// The default plan's run after other stages, which may have ended in the wrong basin.
@@ -186,25 +174,6 @@ impl Fit {
         let (account, statistics, holdout) =
             (&fit.account, fit.statistics.as_ref(), fit.holdout.as_ref());
         let name = |series: &Series| series.column.name();
-        let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
-            let search::Estimate { value, stderr, stderr_independent, gap, period, .. } = *found;
-            let fixed = parameter.is_fixed();
-            let limit = |period: f64| period.is_normal().then_some(period);
-            let periods_searched =
-                found.periods_searched.map(|ends| <[f64; 2]>::from(ends).map(limit));
-            (
-                found.name.clone(),
-                Estimate {
-                    value,
-                    stderr,
-                    stderr_independent,
-                    gap,
-                    period,
-                    periods_searched,
-                    fixed,
-                },
-            )
-        });
         Ok(Self {
             model: problem.formula.to_string(),
             columns: problem
@@ -216,10 +185,16 @@ impl Fit {
             sigma: problem.data.sigma.as_ref().map(|own| own.label.clone()),
             filter: problem.data.filter.as_ref().map(|own| own.label.clone()),
             time: Time::of(problem),
-            parameters: parameters.collect(),
-            derived: (model.derived(fit).into_iter())
-                .map(|own| (own.name, Derived { value: own.value, stderr: own.stderr }))
-                .collect(),
+            parameters: Estimate::all(model, fit),
+            derived: Derived::all(model, fit),
+            level: statistics.map(|statistics| statistics.level),
+            intervals: statistics.and_then(|statistics| statistics.intervals),
+            noise: Noise::new(fitted, dialect),
+            covariance: Covariance::of(fit),
+            dof: statistics.map(|statistics| statistics.degrees_of_freedom),
+            chi_square: statistics.and_then(|statistics| statistics.chi_square),
+            deviance: statistics.and_then(|statistics| statistics.deviance),
+            aicc: statistics.and_then(|statistics| statistics.aicc),
             alternatives: Alternative::all(fitted, dialect),
             correlations: strong_correlations(fit),
             serial_correlation: statistics.and_then(|s| s.serial).map(|serial| serial.lag_one),
@@ -244,7 +219,7 @@ impl Fit {
             digits: digits::needed(fitted),
             held_span: fitted.held_span(),
             curve: fitted.curve()?,
-            saved: SavedFit::new(problem, model, fit)?,
+            saved: SavedFit::new(problem, model, fit, &Vec::from_iter(fitted.scored_rows(false)))?,
         })
     }
 
@@ -286,19 +261,4 @@ impl Serialize for StageReport {
         });
         keys.serialize(out)
     }
-}
-
-fn strong_correlations(fit: &search::Fit) -> Vec<(String, String, f64)> {
-    const STRONG: f64 = 0.95;
-    let name = |index: usize| fit.parameters[index].name.clone();
-    let mut pairs = Vec::new();
-    for (first, row) in fit.statistics.iter().flat_map(|s| &s.correlations).enumerate() {
-        for (second, correlation) in row.iter().enumerate().skip(first + 1) {
-            pairs.extend(
-                correlation.filter(|r| r.abs() >= STRONG).map(|r| (name(first), name(second), r)),
-            );
-        }
-    }
-    pairs.sort_by(|a, b| b.2.abs().total_cmp(&a.2.abs()));
-    pairs
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use search::Metric;
+use search::{Intervals, Likelihood, Metric};
 
 use super::report::Fit;
 use crate::scores::ScoreBlock;
@@ -55,6 +55,9 @@ impl Fit {
         let sigma = self.sigma.iter().map(|column| format!("sigma `{column}`"));
         line("Columns", &Vec::from_iter(columns.chain(weights).chain(sigma)).join(", "))?;
         self.filter.iter().try_for_each(|condition| line("Where", condition))?;
+        if self.noise.model != Likelihood::Normal {
+            line("Noise", self.noise.model.name())?;
+        }
         if let Some(time) = &self.time {
             line("Time", &time.text)?;
         }
@@ -133,8 +136,24 @@ impl Fit {
             return writeln!(f, "\nThe model has no parameters.");
         }
         let has_periods = self.parameters.iter().any(|(_, estimate)| estimate.period.is_some());
-        let mut grid = Grid::new([Left, Right, Right, Right]);
-        grid.row(["name", "value", "std. error", if has_periods { "period" } else { "" }]);
+        let has_classical =
+            self.parameters.iter().any(|(_, own)| own.stderr != own.stderr_independent);
+        let shown = [true, true, true, has_classical, self.intervals.is_some(), has_periods];
+        let mut grid = Grid::new([Left, Right, Right, Right, Right, Right]);
+        let mut row = |cells: [String; 6]| {
+            grid.row(
+                cells
+                    .into_iter()
+                    .zip(shown)
+                    .filter_map(|(cell, is_shown)| is_shown.then_some(cell)),
+            );
+        };
+        let way = match self.intervals {
+            Some(Intervals::Linear) | None => "interval".into(),
+            Some(way) => format!("{way} interval"),
+        };
+        row(["name", "value", "std. error", "classical", &self.at_level(&way), "period"]
+            .map(Into::into));
         for (name, estimate) in &self.parameters {
             let error = match (estimate.stderr, estimate.gap) {
                 (Some(error), _) => significant(error, 3),
@@ -143,16 +162,20 @@ impl Fit {
             };
             let period =
                 estimate.period.map_or(String::new(), |period| significant(period, self.digits));
-            grid.row([name.clone(), significant(estimate.value, self.digits), error, period]);
+            let classical =
+                estimate.stderr_independent.map_or(String::new(), |own| significant(own, 3));
+            let (value, interval) = (estimate.value, estimate.interval);
+            row([
+                name.clone(),
+                significant(value, self.digits),
+                error,
+                classical,
+                ends(value, interval),
+                period,
+            ]);
         }
         write!(f, "\nParameters\n{grid}")?;
-        if let Some(lag_one) = self.serial_correlation {
-            writeln!(
-                f,
-                "  The errors allow for serial correlation: {lag_one:.2} between neighbouring \
-                 residuals."
-            )?;
-        }
+        self.noise.lines.iter().try_for_each(|line| writeln!(f, "  {line}"))?;
         if !self.correlations.is_empty() {
             let shown = self.correlations.iter().take(CORRELATIONS_SHOWN);
             let pairs = Vec::from_iter(shown.map(|(a, b, r)| format!("{a}/{b} {r:.3}")));
@@ -165,12 +188,18 @@ impl Fit {
         Ok(())
     }
 
+    fn at_level(&self, what: &str) -> String {
+        self.level.map_or(what.into(), |level| format!("{}% {what}", number(100.0 * level)))
+    }
+
     fn write_derived(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut grid = Grid::new([Left, Right, Right]);
-        grid.row(["name", "value", "std. error"]);
+        let mut grid = Grid::new([Left, Right, Right, Right]);
+        let interval = self.intervals.map_or(String::new(), |_| self.at_level("interval"));
+        grid.row(["name", "value", "std. error", &interval]);
         for (name, derived) in &self.derived {
             let error = derived.stderr.map_or("none".into(), |error| significant(error, 3));
-            grid.row([name.clone(), significant(derived.value, self.digits), error]);
+            let interval = ends(derived.value, derived.interval);
+            grid.row([name.clone(), significant(derived.value, self.digits), error, interval]);
         }
         if self.derived.is_empty() { Ok(()) } else { write!(f, "\nDerived\n{grid}") }
     }
@@ -196,8 +225,20 @@ impl Fit {
             row("objective", &ScoreBlock::objective);
         }
         write!(f, "\nScores\n{grid}")?;
+        let misfits = [("χ²", self.chi_square), ("Deviance", self.deviance)];
+        for (name, misfit, dof) in
+            misfits.into_iter().filter_map(|own| Some((own.0, own.1?, self.dof?)))
+        {
+            writeln!(
+                f,
+                "  {name} {} on {} of freedom.",
+                significant(misfit, 5),
+                count(dof, "degree")
+            )?;
+        }
         if let (Some(aic), Some(bic)) = (self.aic, self.bic) {
-            writeln!(f, "  AIC {aic:.1}, BIC {bic:.1}.")?;
+            let aicc = self.aicc.map_or(String::new(), |aicc| format!(", AICc {aicc:.1}"));
+            writeln!(f, "  AIC {aic:.1}{aicc}, BIC {bic:.1}.")?;
         }
         let rmse = |block: &Option<ScoreBlock>| block.as_ref()?.get(Metric::Rmse);
         match rmse(&self.holdout).zip(rmse(&self.baseline)).map(|(own, baseline)| own / baseline) {
@@ -225,4 +266,15 @@ impl Fit {
             significant(test.p_value, 2)
         )
     }
+}
+
+/// An interval, with the digits that tell each end from the `value`.
+fn ends(value: f64, interval: Option<(f64, f64)>) -> String {
+    let Some((low, high)) = interval else { return String::new() };
+    let reach = (value - low).min(high - value).max(1e-3 * (high - low).min(value.abs()));
+    let end = |end: f64| {
+        let shared = (end.abs() / reach).log10().ceil().clamp(1.0, 13.0);
+        if end.is_finite() { significant(end, 2 + shared.max(1.0) as usize) } else { "open".into() }
+    };
+    format!("{} to {}", end(low), end(high))
 }

@@ -152,6 +152,7 @@ impl<'a, Task> Job<'a, Task> {
         let time = self.time.map(|limit| limit.saturating_sub(spent.time));
         let evaluations = self.evaluations.map(|limit| limit.saturating_sub(spent.evaluations));
         let search = search.noise(data.noise()).segments(data.rows.segments());
+        let search = data.times.as_deref().into_iter().fold(search, Search::times);
         let search = search.seed(self.seed).threads(self.threads);
         let search = time.into_iter().fold(search, Search::time);
         let search = evaluations.into_iter().fold(search, Search::evaluations);

@@ -47,6 +47,8 @@ pub struct Data<'a> {
     pub table: &'a Table,
     /// The order of its rows.
     pub rows: Rows<'a>,
+    /// When each was observed, if their order means anything.
+    pub times: Option<Cow<'a, [f64]>>,
     /// The column that `x` stands for, if there is one.
     pub x: Option<&'a Column>,
     /// Relative weights.
@@ -68,6 +70,7 @@ impl<'a> Data<'a> {
         let mut data = Self {
             table,
             rows: Rows::new(table, None)?,
+            times: None,
             x,
             weights: None,
             sigma: None,
@@ -94,6 +97,10 @@ impl<'a> Data<'a> {
                 Rows::among(table, clock, Some(kept))?
             }
             None => Rows::new(table, clock)?,
+        };
+        data.times = match roles.order {
+            Order::AsGiven => Some((0..data.rows.len()).map(|row| row as f64).collect()),
+            _ => clock.map(|clock| data.rows.values(clock)).transpose()?,
         };
         data.weights = computed(&data, "weights", &roles.weights)?;
         data.sigma = computed(&data, "sigma", &roles.sigma)?;

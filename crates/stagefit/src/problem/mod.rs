@@ -192,6 +192,12 @@ impl<'a> Problem<'a> {
         self.columns.iter().filter(move |(name, _)| names.contains(name))
     }
 
+    /// The name of the input at this place among the model's.
+    pub fn input_name(&self, place: usize) -> Option<&'a str> {
+        let is_column = |name: &&str| self.columns.iter().any(|(known, _)| known == name);
+        self.formula.input_names().into_iter().filter(is_column).nth(place)
+    }
+
     /// Whether the right side reads a column of the left side.
     pub fn reads_response(&self) -> bool {
         self.inputs().any(|(_, series)| self.is_response(series.column))

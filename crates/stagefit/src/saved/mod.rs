@@ -3,9 +3,13 @@
 //! These types are the format that `docs/saved-fits.md` describes. They hold no type of the
 //! libraries', so that nothing changes the format by accident.
 
+mod bands;
 mod predict;
 mod prediction;
+mod reading;
 mod replay;
+mod solve;
+mod uncertainty;
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -14,7 +18,9 @@ use formula::FormulaModel;
 use search::Model;
 use serde::{Deserialize, Serialize};
 
-pub use prediction::Prediction;
+pub use prediction::{Band, Prediction};
+use uncertainty::SavedUncertainty;
+pub(crate) use uncertainty::confidence;
 
 use crate::error::{Error, Result, ensure};
 use crate::problem::Problem;
@@ -46,6 +52,9 @@ pub struct SavedFit {
     standardizations: Vec<(f64, f64)>,
     /// Present if the formula runs along the rows.
     history: Option<History>,
+    /// Present if the fit has standard errors.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    uncertainty: Option<SavedUncertainty>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -106,7 +115,12 @@ struct History {
 
 impl SavedFit {
     /// The record of a fit.
-    pub(crate) fn new(problem: &Problem, model: &FormulaModel, fit: &search::Fit) -> Result<Self> {
+    pub(crate) fn new(
+        problem: &Problem,
+        model: &FormulaModel,
+        fit: &search::Fit,
+        fitted_rows: &[usize],
+    ) -> Result<Self> {
         let (rows, clock) = (&problem.data.rows, problem.data.rows.clock());
         let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
             let (value, stderr, fixed) = (found.value, found.stderr, parameter.is_fixed());
@@ -158,6 +172,7 @@ impl SavedFit {
                 .map(|s| (s.mean, s.deviation))
                 .collect(),
             history: problem.formula.depends_on_row_order().then(history).transpose()?,
+            uncertainty: SavedUncertainty::new(problem, fit, fitted_rows),
         })
     }
 

@@ -16,6 +16,12 @@ const HEADING: &str = "predicted";
 pub struct Prediction<'a> {
     /// One value for each row, in the table's order. It is NaN where the model has none.
     pub values: Vec<f64>,
+    /// The interval for each value, if intervals were asked for.
+    pub interval: Option<Band>,
+    /// The interval for a new observation on each row.
+    pub prediction_interval: Option<Band>,
+    /// The column that the values are of, if they were solved for and not predicted.
+    pub solved: Option<String>,
     /// What to know about the values.
     pub notes: Remarks<Note>,
     #[serde(skip)]
@@ -25,8 +31,37 @@ pub struct Prediction<'a> {
     pub(super) columns: Vec<usize>,
 }
 
+/// An interval on each row. An end is NaN where there is none, and infinite where it is open.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+pub struct Band {
+    /// The lower ends.
+    pub lower: Vec<f64>,
+    /// The upper ends.
+    pub upper: Vec<f64>,
+}
+
+impl Band {
+    pub(super) fn missing(rows: usize) -> Self {
+        Self { lower: vec![f64::NAN; rows], upper: vec![f64::NAN; rows] }
+    }
+}
+
 impl Prediction<'_> {
-    /// Writes the time, the formula's columns and the values as CSV.
+    /// Each result's heading and values.
+    fn results(&self) -> Vec<(String, &[f64])> {
+        let mut results =
+            vec![(self.solved.as_deref().map_or(HEADING.into(), inert), &self.values[..])];
+        for (prefix, band) in [("", &self.interval), ("prediction_", &self.prediction_interval)] {
+            let Some(Band { lower, upper }) = band else { continue };
+            results.extend([
+                (format!("{prefix}lower"), &lower[..]),
+                (format!("{prefix}upper"), upper),
+            ]);
+        }
+        results
+    }
+
+    /// Writes the time, the formula's columns, the values and any intervals as CSV.
     pub fn write_csv(&self, out: impl Write) -> Result<()> {
         // The bare error lets a closed pipe be told from a failure.
         let bare = |error: csv::Error| match error.into_kind() {
@@ -36,15 +71,24 @@ impl Prediction<'_> {
         let columns =
             Vec::from_iter(self.columns.iter().map(|number| &self.table.columns()[number - 1]));
         let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
-        let names = columns.iter().map(|column| heading(&column.name()));
-        writer.write_record(names.chain([HEADING.into()])).map_err(bare)?;
+        let results = self.results();
+        let names = columns.iter().map(|column| match inert(&column.name()) {
+            name if results.iter().any(|own| name.eq_ignore_ascii_case(&own.0)) => {
+                format!("{name} (input)")
+            }
+            name => name,
+        });
+        writer.write_record(names.chain(results.iter().map(|own| own.0.clone()))).map_err(bare)?;
         let mut cells = Vec::new();
-        for (row, &predicted) in self.values.iter().enumerate() {
+        for row in 0..self.values.len() {
             cells.clear();
             for column in &columns {
                 cells.push(Cell::of(column, row)?);
             }
-            cells.push(if predicted.is_nan() { Cell::Missing } else { Cell::Number(predicted) });
+            cells.extend(results.iter().map(|(_, values)| match values[row] {
+                value if value.is_nan() => Cell::Missing,
+                value => Cell::Number(value),
+            }));
             writer.serialize(&cells).map_err(bare)?;
         }
         Ok(writer.flush()?)
@@ -85,13 +129,5 @@ fn inert(text: &str) -> String {
     match printable(text) {
         text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
         text => text,
-    }
-}
-
-/// A column's name as such text, which differs from [`HEADING`].
-fn heading(name: &str) -> String {
-    match inert(name) {
-        name if name.eq_ignore_ascii_case(HEADING) => format!("{name} (input)"),
-        name => name,
     }
 }

@@ -2,7 +2,7 @@
 
 use formula::Formula;
 
-use super::predict::Inputs;
+use super::reading::Inputs;
 use super::{History, damaged};
 use crate::advice::Note;
 use crate::error::{Error, Result, ensure};

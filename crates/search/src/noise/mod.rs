@@ -1,7 +1,11 @@
 //! What is known of the noise, and how a fit counts each row's error.
 
-use std::borrow::Cow;
-use std::f64::consts::FRAC_PI_2;
+mod likelihood;
+mod loss;
+
+pub use likelihood::Likelihood;
+pub(crate) use likelihood::{BISQUARE, RowLoss, bisquare_pulls};
+pub use loss::Loss;
 
 use crate::error::Error;
 
@@ -13,12 +17,19 @@ pub struct Noise<'a> {
     pub weights: Option<&'a [f64]>,
     /// Known standard deviations. Standard errors are then not rescaled by the residuals.
     pub sigma: Option<&'a [f64]>,
+    /// How the variance follows the prediction, and whether there are outliers.
+    pub likelihood: Likelihood,
 }
 
 impl<'a> Noise<'a> {
     /// Noise with these weights and known standard deviations.
     pub fn new(weights: Option<&'a [f64]>, sigma: Option<&'a [f64]>) -> Self {
-        Self { weights, sigma }
+        Self { weights, sigma, likelihood: Likelihood::Normal }
+    }
+
+    /// The same, of another kind than normal.
+    pub fn likelihood(self, likelihood: Likelihood) -> Self {
+        Self { likelihood, ..self }
     }
 
     /// A row's weight in a fit. Unless it is above zero, the row is left out.
@@ -52,50 +63,22 @@ impl<'a> Noise<'a> {
         };
         check("observed", Some(observed), "finite", f64::is_finite)?;
         check("weights", self.weights, "finite and not negative", |w| w.is_finite() && w >= 0.0)?;
-        check("sigma", self.sigma, "finite and positive", |s| s > 0.0 && (s * s).is_normal())
-    }
-}
-
-/// How a goal counts a row's error, where standard errors can be worked out for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Loss {
-    /// By its square.
-    Squared,
-    /// By its size.
-    Absolute,
-}
-
-impl Loss {
-    /// Each row's pull on a fit that determines `rank` parameters. Least squares on the pulls gives
-    /// that fit's errors.
-    pub(crate) fn influence(self, residual: &[f64], rank: usize) -> Cow<'_, [f64]> {
-        match self {
-            Self::Absolute if residual.len() > rank => signed_influence(residual, rank).into(),
-            _ => residual.into(),
+        check("sigma", self.sigma, "finite and positive", |s| s > 0.0 && (s * s).is_normal())?;
+        let kind = self.likelihood;
+        if matches!(kind, Likelihood::Normal | Likelihood::Robust) {
+            return Ok(());
+        } else if self.sigma.is_some() {
+            let problem =
+                format!("{kind} noise takes its size from the prediction, and so no sigma");
+            return Err(Error::Plan(problem));
         }
+        let used =
+            || (0..observed.len()).filter(|&row| !observed[row].is_nan() && self.weight(row) > 0.0);
+        let sign = used().map(|row| observed[row].signum()).sum::<f64>().signum();
+        used().try_for_each(|row| {
+            let (value, has_weights) = (observed[row], self.weights.is_some());
+            let rule = kind.broken_rule(value, sign, has_weights);
+            rule.map_or(Ok(()), |rule| Err(Error::Value { what: "observed", row, value, rule }))
+        })
     }
-
-    /// The variance of a row's pull under normal noise of unit variance.
-    pub(crate) fn normal_variance(self) -> f64 {
-        match self {
-            Self::Squared => 1.0,
-            Self::Absolute => FRAC_PI_2,
-        }
-    }
-}
-
-/// A residual's sign, over twice the noise's density at zero, so that an outlier counts once.
-fn signed_influence(residual: &[f64], rank: usize) -> Vec<f64> {
-    // Such a fit passes through one row per parameter, and those rows say nothing of the density.
-    let mut sizes = Vec::from_iter(residual.iter().map(|value| value.abs()));
-    sizes.sort_unstable_by(f64::total_cmp);
-    let sizes = &sizes[rank..];
-    let count = sizes.len() as f64;
-    let place = ((2.0 * count.powf(-1.0 / 3.0)).min(0.7) * count) as usize;
-    let pull = sizes[place] * (count + 1.0) / (place + 1) as f64;
-    residual
-        .iter()
-        .map(|&value| if value.abs() < sizes[0] { 0.0 } else { pull.copysign(value) })
-        .collect()
 }

@@ -1,26 +1,21 @@
 //! The builder that sets a search up and runs it.
 
-use std::borrow::Cow;
-use std::sync::Arc;
+mod reweigh;
+mod run;
+
 use std::time::Duration;
 
 use metrics_core::Backend;
 
 use crate::cancel::Cancel;
-use crate::driver::{Beginning, Checkpoint, Driver, Found};
+use crate::driver::{Beginning, Checkpoint};
 use crate::error::Error;
-use crate::evaluation::{Meter, Monitor, Observer, Progress};
-use crate::inference::{Fit, Minimum, assess, tidy};
+use crate::evaluation::{Observer, Progress};
+use crate::inference::{Errors, Fit, Intervals, Minimum};
 use crate::model::{CostModel, Model};
-use crate::noise::Noise;
-use crate::plan::{Limits, Plan, automatic};
-use crate::problem::{Data, Goal, Problem, Segments, Series};
-use crate::stop::Stop;
-
-/// The most threads that a search may ask for.
-const MAX_THREADS: usize = 1024;
-/// Assessing a fit may run this long, plus a tenth of the time limit, past that limit.
-const GRACE: Duration = Duration::from_millis(50);
+use crate::noise::{Likelihood, Noise};
+use crate::plan::{Limits, Plan};
+use crate::problem::{Goal, Problem, Segments, Series};
 
 /// A fit of a model to a series, or the minimum of a plain cost function.
 ///
@@ -39,6 +34,9 @@ pub struct Search<'a, D = Series<'a>> {
     cancel: Option<Cancel>,
     observer: Option<Observer<'a>>,
     beginning: Beginning<'a>,
+    errors: Errors,
+    intervals: Option<Intervals>,
+    level: f64,
 }
 
 /// Marks a [`Search`] for the minimum of a plain cost function.
@@ -55,6 +53,7 @@ impl<'a> Search<'a> {
                 observed,
                 noise: Noise::default(),
                 segments: Segments::default(),
+                times: None,
                 held_out: None,
             },
         )
@@ -73,7 +72,45 @@ impl<'a> Search<'a> {
         self
     }
 
-    /// Gives the weights and the standard deviations together.
+    /// Fits under another kind of noise than normal. The plan must end on a squared error.
+    ///
+    /// ```
+    /// use search::{Likelihood, Parameter, Search};
+    ///
+    /// let level = search::from_fn([Parameter::new("level", 0.0..=100.0)], |p, out| out.fill(p[0]));
+    /// let observed = [5.1, 4.9, 60.0, 5.0, 5.2, 4.8];
+    /// let fit = Search::new(&level, &observed).likelihood(Likelihood::Robust).run()?;
+    /// assert!((fit.values()[0] - 5.0).abs() < 1e-6 && fit.outliers == [2]);
+    /// # Ok::<(), search::Error>(())
+    /// ```
+    pub fn likelihood(mut self, likelihood: Likelihood) -> Self {
+        self.data.noise.likelihood = likelihood;
+        self
+    }
+
+    /// What the standard errors take the noise to be.
+    pub fn errors(self, errors: Errors) -> Self {
+        Self { errors, ..self }
+    }
+
+    /// How intervals are found. The default, `None`, is by profiles where they are cheap.
+    pub fn intervals(self, intervals: impl Into<Option<Intervals>>) -> Self {
+        Self { intervals: intervals.into(), ..self }
+    }
+
+    /// The share of intervals that should hold the truth. The default is 0.95.
+    pub fn level(self, level: f64) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Says that the rows are in order of these times, within each [segment](Self::segments). Errors
+    /// then allow for noise that is correlated in time, and rows of one time are repeats.
+    pub fn times(mut self, times: &'a [f64]) -> Self {
+        self.data.times = Some(times);
+        self
+    }
+
+    /// Gives the weights, the standard deviations and the likelihood together.
     pub fn noise(mut self, noise: Noise<'a>) -> Self {
         self.data.noise = noise;
         self
@@ -106,71 +143,31 @@ impl<'a> Search<'a> {
         self
     }
 
-    /// Runs the search, and assesses what it found.
-    pub fn run(&self) -> Result<Fit, Error> {
-        let monitor = Monitor::new(self.cancel.as_ref(), self.observer);
-        let (problem, holdout) = self.problem()?;
-        // Scoring takes one evaluation, and standard errors a few more if the budget can spare them.
-        let budget = self.limits.evaluations.unwrap_or(u64::MAX);
-        let free = problem.space.free.len() as u64;
-        let extras = if self.model.has_derivatives() { 2 + free } else { 4 * free };
-        let reserve = 1 + if budget >= 10 * extras { extras } else { 0 };
-        let mut found = self.drive(&problem, &monitor, reserve)?;
-
-        // A black box or a huge Jacobian may be slow, so they get no further runs once time is up.
-        let late = monitor.is_cancelled()
-            || self.limits.time.is_some() && found.account.interruption() == Some(Stop::Time);
-        let slow = !self.model.has_derivatives()
-            || problem.rows().max(100 * free as usize) as u64 * free > 10_000_000;
-        let spent = found.account.evaluations;
-        let allowance = if late && slow { spent + 1 } else { budget };
-        let deadline = self
-            .limits
-            .time
-            .and_then(|limit| monitor.began.checked_add(limit.saturating_add(limit / 10 + GRACE)));
-        let probed = found.probed.take().map(|structure| problem.with_probed(structure));
-        let problem = probed.as_ref().unwrap_or(&problem);
-        let for_tidying = allowance.saturating_sub(1 + extras / 2);
-        let mut meter =
-            Meter { spent, cancellable: false, ..Meter::new(&monitor, for_tidying, deadline) };
-        let others = tidy(problem, &mut found, &mut meter);
-        let meter = Meter { allowance, deadline: deadline.filter(|_| slow), ..meter };
-        assess(problem, holdout.as_ref(), found, others, meter)
-    }
-
     /// Descends from the `values` of an earlier fit to the nearest least-squares minimum, with no
-    /// global search. It suits data that have changed a little.
+    /// global search. It suits data that have changed a little. Its intervals are linear by default.
     pub fn refit(&self, values: &[f64]) -> Result<Fit, Error> {
-        Search { beginning: Beginning::From(values), ..self.with_plan(Some(Plan::local())) }.run()
+        let intervals = self.intervals.or(Some(Intervals::Linear));
+        Search {
+            beginning: Beginning::From(values),
+            intervals,
+            ..self.with_plan(Some(Plan::local()))
+        }
+        .run()
     }
 
     /// Runs the search and nothing more: no scores, standard errors or canonical form. This is the
     /// quickest way to make many small fits.
     pub fn solve(&self) -> Result<Minimum, Error> {
-        self.minimum(&self.problem()?.0)
+        Ok(self.find(&self.problem()?.0, &self.monitor(), 0)?.0.into())
     }
 
-    /// The rows to fit, and those held out.
-    fn problem(&self) -> Result<(Problem<'a>, Option<Data>), Error> {
-        let stages = self.plan.iter().flat_map(|plan| &plan.stages);
-        let cuts = stages.map(|stage| &stage.goal).chain(&self.objective).flat_map(Goal::cuts);
-        let (train, holdout) = self.data.split(&self.data.segments.clone().cut_at(cuts))?;
-        Ok((
-            Problem::new(
-                self.model,
-                self.data.observed.len(),
-                Some(Arc::new(train)),
-                self.backend,
-            )?,
-            holdout,
-        ))
-    }
-
-    /// The same search on other observations.
+    /// The same search on other observations, for its scores alone.
     pub(crate) fn with_observed<'b>(&'b self, observed: &'b [f64]) -> Search<'b> {
         Search {
             data: Series { observed, ..self.data.clone() },
             beginning: Beginning::Fresh,
+            errors: Errors::Independent,
+            intervals: Some(Intervals::Linear),
             ..self.clone()
         }
     }
@@ -209,7 +206,8 @@ impl<'a> Search<'a, Cost> {
 
     /// Runs the search.
     pub fn run(&self) -> Result<Minimum, Error> {
-        self.minimum(&Problem::new(self.model, 1, None, self.backend)?)
+        let problem = Problem::new(self.model, 1, None, self.backend)?;
+        Ok(self.drive(&problem, &self.monitor(), 0)?.into())
     }
 }
 
@@ -227,6 +225,9 @@ impl<'a, D> Search<'a, D> {
             cancel: None,
             observer: None,
             beginning: Beginning::Fresh,
+            errors: Errors::Auto,
+            intervals: None,
+            level: 0.95,
         }
     }
 
@@ -278,53 +279,6 @@ impl<'a, D> Search<'a, D> {
     /// [identity](Model::identity) runs once more, to check that it is the same.
     pub fn resume(self, checkpoint: &'a Checkpoint) -> Self {
         Self { beginning: Beginning::Resume(checkpoint), ..self }
-    }
-
-    fn minimum(&self, problem: &Problem) -> Result<Minimum, Error> {
-        let Found { values, value, account, .. } =
-            self.drive(problem, &Monitor::new(self.cancel.as_ref(), self.observer), 0)?;
-        Ok(Minimum { values, value, account })
-    }
-
-    /// Runs the plan, leaving `reserve` evaluations unspent.
-    fn drive(&self, problem: &Problem, monitor: &Monitor, reserve: u64) -> Result<Found, Error> {
-        if self.limits.evaluations.is_some_and(|limit| limit <= reserve) {
-            return Err(Error::Plan(format!(
-                "the search needs a budget of at least {} evaluations",
-                reserve + 1
-            )));
-        }
-        let plan = &*match (&self.plan, &self.objective) {
-            (None, goal) => Cow::Owned(automatic(problem, goal.as_ref(), &self.limits)),
-            (Some(plan), Some(goal)) => Cow::Owned(plan.clone().ending_on(goal)),
-            (Some(plan), None) => Cow::Borrowed(plan),
-        };
-        let limits = Limits {
-            evaluations: self.limits.evaluations.map(|limit| limit - reserve),
-            ..self.limits.clone()
-        };
-        let driver = Driver {
-            problem,
-            plan,
-            limits: &limits,
-            monitor,
-            seed: self.seed,
-            parallel: self.threads != Some(1),
-            checked: None,
-        };
-        let beginning = self.beginning;
-        match self.threads {
-            None | Some(0 | 1) => driver.run(beginning),
-            Some(threads) if threads == rayon::current_num_threads() => driver.run(beginning),
-            Some(threads @ 2..=MAX_THREADS) => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-                pool.map_err(|error| Error::Threads(error.to_string()))?
-                    .install(|| driver.run(beginning))
-            }
-            Some(threads) => {
-                Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))
-            }
-        }
     }
 }
 

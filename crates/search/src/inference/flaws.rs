@@ -1,0 +1,66 @@
+//! What the linearized model shows to be amiss with a fit.
+
+use super::fit::Estimate;
+use super::linear::Linear;
+use super::warning::Warning;
+
+/// A term that holds less χ² than this outside its two largest rows rests on those alone.
+const BEYOND_TWO_ROWS: f64 = 25.0;
+
+/// A warning for the parameters that the data do not determine, under noise of this `variance`.
+pub(super) fn undetermined(
+    linear: &Linear,
+    estimates: &[Estimate],
+    variance: f64,
+) -> Option<Warning> {
+    let Linear { problem, free, directions, .. } = linear;
+    let is_undetermined = |&(at, &index): &(usize, &usize)| {
+        // One standard error would carry such a shape far beyond where the linearization holds.
+        let is_wild = |stderr: f64| {
+            stderr > problem.space.ranges[index].width()
+                || stderr > 2.0 * estimates[index].value.abs()
+                    && directions.row(at).norm_squared() * variance > 4.0 * problem.data().variation
+        };
+        linear.undetermined[at]
+            || problem.space.nonlinear.contains(&index)
+                && estimates[index].stderr_independent.is_some_and(is_wild)
+    };
+    let found = free.iter().enumerate().filter(is_undetermined);
+    let names = Vec::from_iter(found.map(|(_, &index)| estimates[index].name.clone()));
+    (!names.is_empty()).then_some(Warning::Undetermined(names))
+}
+
+/// Warnings for shaped terms that cancel each other, or that sit on a single row.
+pub(super) fn odd_terms(linear: &Linear, estimates: &[Estimate], variance: f64) -> Vec<Warning> {
+    let Linear { problem, free, columns, scales, .. } = linear;
+    let (data, mut cancelling, mut warnings) = (problem.data(), Vec::new(), Vec::new());
+    for term in problem.structure.terms.iter().filter(|term| !term.shape.is_empty()) {
+        let (Ok(at), estimate) = (free.binary_search(&term.size()), &estimates[term.size()]) else {
+            continue;
+        };
+        let square = problem.backend.dot(columns[at], columns[at]);
+        if (estimate.value * scales[at]).powi(2) * square > 100.0 * data.squares {
+            cancelling.push(estimate.name.clone());
+        }
+        let concentration: f64 =
+            columns[at].iter().map(|value| (value * value / square).powi(2)).sum();
+        // Beside a pole one row holds nearly all of a term, and the others still hold plenty.
+        let beyond_two_rows = || {
+            let mut squares = Vec::from_iter(columns[at].iter().map(|value| value * value));
+            let rest: f64 = squares.select_nth_unstable_by(1, |a, b| b.total_cmp(a)).2.iter().sum();
+            (estimate.value * scales[at]).powi(2) * rest
+        };
+        if concentration > 0.6
+            && data.len() >= 20
+            && data.weights.is_none()
+            && beyond_two_rows() <= BEYOND_TWO_ROWS * variance + data.noise_floor()
+        {
+            warnings.push(Warning::Narrow(estimate.name.clone()));
+        }
+    }
+    (!cancelling.is_empty())
+        .then_some(Warning::Cancelling(cancelling))
+        .into_iter()
+        .chain(warnings)
+        .collect()
+}

@@ -1,0 +1,45 @@
+//! Refits to the fitted curve plus fresh noise of the kind that the residuals show.
+
+use rand::SeedableRng;
+use rand::seq::IndexedRandom;
+
+use super::profile::differences;
+use crate::evaluation::{Evaluator, Halt};
+use crate::least_squares::{Change, Effort, Refit};
+use crate::problem::Stream;
+
+/// This many leave an end of a 95% interval uncertain by under a tenth of a standard error.
+const REFITS: usize = 1000;
+
+/// For each parameter, how far each refit moved it, in ascending order. `colour` turns white noise of
+/// unit variance, which is drawn from the `pulls`, into scaled residuals.
+pub(super) fn moves(
+    evaluator: &mut Evaluator,
+    values: &[f64],
+    pulls: &[f64],
+    colour: impl Fn(Vec<f64>) -> Vec<f64>,
+    seed: u64,
+) -> Result<Vec<Vec<f64>>, Halt> {
+    let (problem, rows) = (evaluator.problem, pulls.len());
+    let mean = pulls.iter().sum::<f64>() / rows as f64;
+    let size = (pulls.iter().map(|pull| (pull - mean).powi(2)).sum::<f64>() / rows as f64).sqrt();
+    let (mut fitted, mut stream) = (vec![0.0; rows], Stream::seed_from_u64(seed));
+    evaluator.meter.charge()?;
+    evaluator.predict(values, &mut fitted);
+    let mut moves = vec![Vec::new(); values.len()];
+    for _ in 0..REFITS {
+        let draws = (0..rows).filter_map(|_| pulls.choose(&mut stream));
+        let mut curve = colour(draws.map(|pull| (pull - mean) / size).collect());
+        for (row, (y, fitted)) in curve.iter_mut().zip(&fitted).enumerate() {
+            *y = fitted + *y / problem.data().factors.as_ref().map_or(1.0, |factors| factors[row]);
+        }
+        let mut found = values.to_vec();
+        Refit::run(evaluator, Change::Curve(&curve), |refit| {
+            refit.descend(&mut found, Effort::SEARCH)
+        })?;
+        let moved = differences(&problem.space, values, &found);
+        moves.iter_mut().zip(moved).for_each(|(moves, moved)| moves.push(moved));
+    }
+    moves.iter_mut().for_each(|moves| moves.sort_unstable_by(f64::total_cmp));
+    Ok(moves)
+}

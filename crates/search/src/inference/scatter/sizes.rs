@@ -1,0 +1,145 @@
+//! Finds noise whose size changes with the prediction, or along an input.
+
+use nalgebra::DMatrix;
+
+use super::bands::Bands;
+use super::variances::{Shape, Variances};
+use super::{Frame, median_size};
+use crate::problem::Problem;
+
+/// The deviance to gain along the prediction. Even noise gains it about once in fifty.
+const NEEDED: f64 = 2.5;
+/// Along an input it takes this much more, as such noise is rarer.
+const NEEDED_ALONG_INPUT: f64 = 3.0;
+/// The residuals' sizes must rise or fall by the first of these many standard errors, or follow the
+/// variances that were fitted to them by the second. One outlier would otherwise pass for uneven noise.
+const AGREEING: [f64; 2] = [2.2, 4.5];
+/// A residual of this many times their median counts half as much as any can.
+const SATURATION: f64 = 2.0;
+/// Fewer spare rows cannot show it.
+const LEAST_FREEDOM: usize = 6;
+/// Bands over the range, and more for each halving of a prediction, down to this share of the largest.
+const EVEN_BANDS: f64 = 12.0;
+const HALVINGS: f64 = 14.0;
+/// The variance is `floor + prediction^power`, with the largest prediction as 1. Counts and
+/// proportional noise get most of the prior weight.
+const POWERS: [(f64, f64); 5] = [(0.5, 1.0), (1.0, 3.0), (1.5, 1.0), (2.0, 3.0), (3.0, 0.5)];
+const FLOORS: [(f64, f64); 6] =
+    [(1e-9, 3.0), (1e-4, 1.0), (1e-3, 1.0), (1e-2, 1.0), (0.05, 1.0), (0.25, 1.0)];
+/// Those two often have no floor at all, which gets this much more weight.
+const PURE: f64 = 5.0;
+/// By how much the noise may grow from one end of an input to the other.
+const RATIOS: [f64; 6] = [1.6, 2.5, 4.0, 7.0, 15.0, 50.0];
+
+pub(super) struct Sizes {
+    /// The input that they run along, or `None` for the prediction.
+    pub input: Option<usize>,
+    pub bands: Bands,
+    pub grams: Vec<DMatrix<f64>>,
+    /// A shape's mark is its power of the prediction.
+    pub variances: Variances,
+    /// The deviance that was gained beyond what was needed.
+    pub margin: f64,
+}
+
+impl Sizes {
+    /// `lenience` lowers the deviance that is needed.
+    pub fn find(
+        problem: &Problem,
+        frame: &Frame,
+        predicted: &[f64],
+        lenience: f64,
+    ) -> Option<Self> {
+        let (data, inputs) = (problem.data(), problem.model.inputs());
+        (data.len() >= frame.design.len() + LEAST_FREEDOM).then_some(())?;
+        let along = Vec::from_iter(problem.orders().iter().filter_map(|order| order.input));
+        let examine = |input: Option<usize>| {
+            let (bands, shapes, needed) = match input {
+                None => {
+                    let bands = bands_of(predicted.iter().map(|value| value.abs()), true)?;
+                    let shapes = powers(&bands.places);
+                    (bands, shapes, NEEDED)
+                }
+                Some(input) => {
+                    let bands = bands_of(data.rows.iter().map(|&row| inputs[input][row]), false)?;
+                    let shapes = ramps(&bands.places);
+                    (bands, shapes, NEEDED + NEEDED_ALONG_INPUT + 2.0 * (along.len() as f64).ln())
+                }
+            };
+            let grams = bands.grams(problem.backend, &frame.columns());
+            let even = Variances::even(&bands, &grams)?;
+            let mut variances =
+                Variances::shaped(&bands, &grams, &shapes, &even, needed - lenience)?;
+            // An estimate that is far off makes its noisiest rows look noisier, which is doubt enough.
+            variances.is_averaged = false;
+            let margin = variances.gain - needed;
+            Some(Self { input, bands, grams, variances, margin })
+        };
+        let found = [None].into_iter().chain(along.iter().copied().map(Some)).filter_map(examine);
+        found.max_by(|a, b| a.margin.total_cmp(&b.margin))
+    }
+
+    /// Whether the `residual` shows these sizes when no row counts for much.
+    pub fn is_borne_out(&self, residual: &[f64]) -> bool {
+        let half = SATURATION * median_size(residual).max(f64::MIN_POSITIVE);
+        let scores =
+            Vec::from_iter(residual.iter().map(|value| value.abs() / (value.abs() + half)));
+        let ranks = Vec::from_iter((0..self.bands.places.len()).map(|band| band as f64));
+        let logs = Vec::from_iter(self.variances.of_band.iter().map(|variance| variance.ln()));
+        [ranks, logs].iter().zip(AGREEING).any(|(figures, needed)| {
+            let agreement = metrics_core::cc(&scores, &Vec::from_iter(self.bands.spread(figures)));
+            agreement.is_ok_and(|cc| cc.abs() * (scores.len() as f64).sqrt() > needed)
+        })
+    }
+
+    /// Each band's standard deviation.
+    pub fn deviations(&self) -> Vec<f64> {
+        self.variances.of_band.iter().map(|variance| variance.sqrt()).collect()
+    }
+
+    /// The residual of the fit that allows for the sizes, with each row over its size.
+    pub fn standardize(&self, problem: &Problem, frame: &Frame) -> Vec<f64> {
+        let mut residual = vec![0.0; frame.residual.len()];
+        let factors = self.variances.correction.iter().map(|taken| -taken).chain([1.0]);
+        problem.backend.combine(0.0, factors.zip(frame.columns()), &mut residual);
+        let deviations = self.deviations();
+        residual.iter_mut().zip(self.bands.spread(&deviations)).for_each(|(r, size)| *r /= size);
+        residual
+    }
+}
+
+/// Bands by value alone, so that the order of the rows does not matter.
+fn bands_of(values: impl Iterator<Item = f64> + Clone, by_halvings: bool) -> Option<Bands> {
+    let (least, most) = values.clone().fold((f64::MAX, f64::MIN), |(a, b), v| (a.min(v), b.max(v)));
+    (most - least).is_normal().then_some(())?;
+    let key = |value: f64| {
+        let halvings = if by_halvings { (value / most).log2().max(-HALVINGS) } else { -HALVINGS };
+        // The odd offset keeps evenly spaced values off the edges, where rounding would decide.
+        (EVEN_BANDS * (value - least) / (most - least) + 0.513) as u8
+            + (2.0 * (halvings + HALVINGS) + 0.513) as u8
+    };
+    Some(Bands::new(values.map(|value| (key(value), value))))
+}
+
+fn powers(places: &[f64]) -> Vec<Shape> {
+    let (most, mut shapes) = (places[places.len() - 1], vec![Shape::flat(3.0, places)]);
+    for (power, weight) in POWERS {
+        let raised = Vec::from_iter(places.iter().map(|place| (place / most).powf(power)));
+        let shape = |(floor, share)| Shape::new(weight * share, power, &raised, |own| floor + own);
+        shapes.extend(FLOORS.map(shape));
+        shapes.extend((power == 1.0 || power == 2.0).then(|| shape((FLOORS[0].0, PURE))));
+    }
+    shapes
+}
+
+/// Sizes that rise or fall, in a line or by a steady factor.
+fn ramps(places: &[f64]) -> Vec<Shape> {
+    let (least, most) = (places[0], places[places.len() - 1]);
+    let shares = Vec::from_iter(places.iter().map(|place| (place - least) / (most - least)));
+    let mut shapes = vec![Shape::flat(2.0, places)];
+    for ratio in RATIOS.into_iter().flat_map(|ratio| [ratio, ratio.recip()]) {
+        shapes.push(Shape::new(1.0, 0.0, &shares, |share| (1.0 + (ratio - 1.0) * share).powi(2)));
+        shapes.push(Shape::new(0.5, 0.0, &shares, |share| (2.0 * share * ratio.ln()).exp()));
+    }
+    shapes
+}

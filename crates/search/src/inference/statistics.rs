@@ -1,0 +1,143 @@
+//! Gives the estimates their errors and intervals, and gathers the figures about the fit.
+
+use super::case::{Case, Errors};
+use super::dispersion::are_counts;
+use super::fit::{Estimate, Statistics};
+use super::linear::Linear;
+use super::scatter::{Layout, median_size};
+use super::uncertainty::{Residuals, Uncertainty};
+use super::warning::Warning;
+use super::{flaws, intervals};
+use crate::evaluation::Meter;
+use crate::noise::{Likelihood, Loss};
+use crate::stop::Stop;
+
+/// A descent that was stopped while it promised more χ² than this is short of the minimum.
+const PROMISING: f64 = 6.0;
+/// A point that is within this χ² of the least squares is that fit, to a tenth of its errors.
+const SETTLED: f64 = 0.01;
+/// Noise whose variance goes as a power of the prediction between these is that of counts, and above
+/// them it is proportional.
+const POWERS_OF_COUNTS: (f64, f64) = (0.6, 1.45);
+/// The median size of normal noise.
+const MEDIAN_SIZE: f64 = 0.6745;
+/// A residual of this many times the noise is an outlier, or more where few rows show the noise.
+const OUTLYING: f64 = 5.0;
+
+/// How the search ended.
+pub(super) struct Ending {
+    /// Whether the goal's own errors can be worked out. If not, those of least squares hold only where
+    /// the fits are the same.
+    pub has_errors: bool,
+    /// Whether a limit or a target ended it.
+    pub is_early: bool,
+    /// What stopped the last descent, if it was no minimum and the searches agreed there all the same.
+    pub blocked: Option<Stop>,
+}
+
+/// The error is a better fit, which a profile met.
+pub(super) fn gather(
+    case: &Case,
+    linear: &Linear,
+    residuals: &Residuals,
+    ending: &Ending,
+    estimates: &mut [Estimate],
+    warnings: &mut Vec<Warning>,
+    meter: &mut Meter,
+) -> Result<Statistics, Vec<f64>> {
+    let (problem, data) = (case.working, case.working.data());
+    let layouts = if case.errors == Errors::Auto { Layout::all(problem) } else { Vec::new() };
+    let errors = Uncertainty::new(case, linear, residuals, &layouts);
+    let Uncertainty { covariance, classical, scatter, shown, variance, .. } = &errors;
+    for (index, estimate) in estimates.iter_mut().enumerate() {
+        estimate.stderr = covariance.error(index).map(|error| error.size);
+        estimate.stderr_independent = classical.error(index).map(|error| error.size);
+    }
+
+    let degrees_of_freedom = data.len().saturating_sub(linear.rank());
+    let spare = degrees_of_freedom as f64;
+    // Five standard deviations of the reduced chi-squared, and at least a doubling.
+    let is_overdispersed = spare > 0.0 && shown / variance > 1.0 + (50.0 / spare).sqrt().max(1.0);
+    if is_overdispersed && case.loss.is_none() && scatter.is_none() {
+        warnings.push(Warning::Overdispersed((shown / variance).sqrt()));
+    }
+    // Pulls have the gradient of the fit's own loss, which is zero at its minimum.
+    let promise =
+        linear.promise(if case.loss.is_some() { &errors.pulls } else { &residuals.values });
+    let is_above = |chi_square: f64| promise > chi_square * shown + data.noise_floor();
+    let is_at_wall = |&index: &usize| problem.space.ranges[index].at_wall(estimates[index].value);
+    let is_walled = linear.free.iter().any(is_at_wall);
+    warnings.extend(
+        ending.blocked.filter(|_| is_above(PROMISING) && !is_walled).map(Warning::Unconverged),
+    );
+    warnings.extend(flaws::undetermined(linear, estimates, *variance));
+    warnings.extend(flaws::odd_terms(linear, estimates, *shown));
+
+    let has_errors = ending.has_errors || !is_above(SETTLED);
+    let is_minimum = !is_above(SETTLED) || is_walled || case.loss.is_some();
+    let is_settled =
+        ending.has_errors && residuals.loss == Loss::Squared && !ending.is_early && is_minimum;
+    let intervals =
+        has_errors.then(|| intervals::fill(case, &errors, is_settled, estimates, meter));
+
+    let squares = problem.backend.dot(&residuals.values, &residuals.values);
+    let chi_square = data.known_errors.then(|| squares / data.unit.powi(2));
+    let deviance = case.loss.filter(|loss| loss.likelihood != Likelihood::Robust).map(|loss| {
+        let (data, rows) = (case.plain.data(), residuals.predicted.iter().enumerate());
+        rows.map(|(row, &own)| loss.root(data.observed[row], own, data.weight(row)).0.powi(2)).sum()
+    });
+    let misfit = match case.likelihood() {
+        Likelihood::Robust => None,
+        of_counts if of_counts.is_of_counts() => deviance,
+        _ => Some(chi_square.unwrap_or_else(|| data.deviance(squares))),
+    };
+    let (rows, count) = (data.len() as f64, problem.space.free.len() as f64);
+    let criterion =
+        |penalty: f64| Some(misfit? + penalty * count).filter(|value| value.is_finite());
+    let correlations = |a| (0..estimates.len()).map(|b| covariance.correlation(a, b)).collect();
+    Ok(Statistics {
+        correlations: (0..estimates.len()).map(correlations).collect(),
+        covariance: has_errors.then(|| covariance.clone()),
+        spread: errors.spread(case, residuals, spare),
+        level: case.confidence.level(),
+        intervals: intervals.transpose()?,
+        degrees_of_freedom,
+        chi_square,
+        deviance,
+        aic: criterion(2.0),
+        aicc: criterion(2.0 * rows / (rows - count - 1.0).max(0.0)),
+        bic: criterion(rows.ln()),
+        uneven: scatter.as_ref().and_then(|scatter| scatter.uneven()),
+        shared: scatter.as_ref().and_then(|scatter| scatter.shared()),
+        serial: scatter.as_ref().and_then(|scatter| scatter.serial()),
+        dispersion: errors.dispersion,
+        better_noise: better_noise(case, &errors, residuals, spare),
+    })
+}
+
+/// A likelihood that suits a least-squares fit's residuals better.
+fn better_noise(
+    case: &Case,
+    errors: &Uncertainty,
+    residuals: &Residuals,
+    spare: f64,
+) -> Option<Likelihood> {
+    let data = case.plain.data();
+    let is_plain = case.loss.is_none() && residuals.loss == Loss::Squared && !data.known_errors;
+    (is_plain && case.errors == Errors::Auto && !errors.is_exact).then_some(())?;
+    let all = |test: fn(f64) -> bool| data.observed.iter().all(|&y| test(y));
+    if all(|y| (0.0..=1.0).contains(&y)) && are_counts(case) {
+        return Some(Likelihood::Binomial);
+    }
+    let scatter = errors.scatter.as_ref();
+    let power = scatter.and_then(|own| own.uneven()).map_or(0.0, |uneven| uneven.power);
+    if power > POWERS_OF_COUNTS.1 && (all(|y| y > 0.0) || all(|y| y < 0.0)) {
+        return Some(Likelihood::Proportional);
+    } else if power > POWERS_OF_COUNTS.0 {
+        return are_counts(case).then_some(Likelihood::Poisson);
+    }
+    let limit = OUTLYING * (1.0 + 5.0 / spare) * median_size(&residuals.values) / MEDIAN_SIZE;
+    let is_smooth = scatter.and_then(|own| own.serial()).is_some();
+    (!is_smooth && residuals.values.iter().any(|value| value.abs() > limit))
+        .then_some(Likelihood::Robust)
+}

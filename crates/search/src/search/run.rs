@@ -1,0 +1,158 @@
+//! Runs a search, and has its best point assessed.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::Search;
+use crate::driver::{Driver, Found};
+use crate::error::Error;
+use crate::evaluation::{Meter, Monitor};
+use crate::inference::{Assessed, Case, Confidence, Fit, Minimum, assess, examine, tidy};
+use crate::plan::{Limits, automatic};
+use crate::problem::{Data, Goal, Problem};
+use crate::stop::Stop;
+
+/// The most threads that a search may ask for.
+const MAX_THREADS: usize = 1024;
+/// Assessing a fit may run this long, plus a tenth of the time limit, past that limit.
+const GRACE: Duration = Duration::from_millis(50);
+/// How often a profile may replace the fit. One that keeps doing so follows a valley with no floor.
+const MOST_REPLACEMENTS: usize = 3;
+
+impl<'a> Search<'a> {
+    /// Runs the search, and assesses what it found.
+    pub fn run(&self) -> Result<Fit, Error> {
+        let refusal =
+            || Error::Plan(format!("the level must be between 0 and 1, not {}", self.level));
+        let confidence = Confidence::new(self.level).ok_or_else(refusal)?;
+        let (monitor, (plain, holdout)) = (self.monitor(), self.problem()?);
+        // Scoring takes one evaluation, and standard errors a few more if the budget can spare them.
+        let budget = self.limits.evaluations.unwrap_or(u64::MAX);
+        let free = plain.space.free.len() as u64;
+        let extras = if self.model.has_derivatives() { 2 + free } else { 4 * free };
+        let reserve = 1 + if budget >= 10 * extras { extras } else { 0 };
+        let (mut found, mut weighing) = self.find(&plain, &monitor, reserve)?;
+
+        // A black box or a huge Jacobian may be slow, so they get no further runs once time is up.
+        let late = monitor.is_cancelled()
+            || self.limits.time.is_some() && found.account.interruption() == Some(Stop::Time);
+        let slow = !self.model.has_derivatives()
+            || plain.rows().max(100 * free as usize) as u64 * free > 10_000_000;
+        let spent = found.account.evaluations;
+        let allowance = if late && slow { spent + 1 } else { budget };
+        let deadline = self
+            .limits
+            .time
+            .and_then(|limit| monitor.began.checked_add(limit.saturating_add(limit / 10 + GRACE)));
+        let probed = found.probed.take().map(|structure| plain.with_probed(structure));
+        let plain = probed.as_ref().unwrap_or(&plain);
+        let for_tidying = allowance.saturating_sub(1 + extras / 2);
+        let mut meter =
+            Meter { spent, cancellable: false, ..Meter::new(&monitor, for_tidying, deadline) };
+        let mut round = 0;
+        loop {
+            let working = weighing.as_ref().map(|own| plain.with_some_rows(own.data.clone()));
+            let case = Case {
+                plain,
+                working: working.as_ref().unwrap_or(plain),
+                holdout: holdout.as_ref(),
+                loss: weighing.as_ref().map(|own| own.loss),
+                weight_unit: plain.data().weight(0) / self.data.noise.weight(plain.data().rows[0]),
+                errors: self.errors,
+                intervals: self.intervals,
+                may_replace: round < MOST_REPLACEMENTS,
+                deadline,
+                confidence: confidence.clone(),
+                seed: self.seed,
+            };
+            if let Some(findings) = found.findings.as_mut().filter(|_| round > 0) {
+                examine(case.working, &mut found.values.clone(), findings, &mut meter);
+            }
+            let others = tidy(case.working, &mut found, &mut meter);
+            let mut rest = Meter { allowance, deadline: deadline.filter(|_| slow), ..meter };
+            match assess(&case, &found, others, &mut rest)? {
+                Assessed::Fit(fit) => return Ok(Fit { is_from_profile: round > 0, ..*fit }),
+                Assessed::Better(values) => (found.values, meter.spent) = (values, rest.spent),
+            }
+            if let Some(own) = &mut weighing {
+                own.follow(plain, &found.values, &mut meter);
+            }
+            round += 1;
+        }
+    }
+
+    /// The rows to fit, and those held out.
+    pub(super) fn problem(&self) -> Result<(Problem<'a>, Option<Data>), Error> {
+        let stages = self.plan.iter().flat_map(|plan| &plan.stages);
+        let cuts = stages.map(|stage| &stage.goal).chain(&self.objective).flat_map(Goal::cuts);
+        let (train, holdout) = self.data.split(&self.data.segments.clone().cut_at(cuts))?;
+        Ok((
+            Problem::new(
+                self.model,
+                self.data.observed.len(),
+                Some(Arc::new(train)),
+                self.backend,
+            )?,
+            holdout,
+        ))
+    }
+}
+
+impl<D> Search<'_, D> {
+    pub(super) fn monitor(&self) -> Monitor<'_> {
+        Monitor::new(self.cancel.as_ref(), self.observer)
+    }
+
+    /// Runs the plan, leaving `reserve` evaluations unspent.
+    pub(super) fn drive(
+        &self,
+        problem: &Problem,
+        monitor: &Monitor,
+        reserve: u64,
+    ) -> Result<Found, Error> {
+        if self.limits.evaluations.is_some_and(|limit| limit <= reserve) {
+            return Err(Error::Plan(format!(
+                "the search needs a budget of at least {} evaluations",
+                reserve + 1
+            )));
+        }
+        let plan = &*match (&self.plan, &self.objective) {
+            (None, goal) => Cow::Owned(automatic(problem, goal.as_ref(), &self.limits)),
+            (Some(plan), Some(goal)) => Cow::Owned(plan.clone().ending_on(goal)),
+            (Some(plan), None) => Cow::Borrowed(plan),
+        };
+        let limits = Limits {
+            evaluations: self.limits.evaluations.map(|limit| limit - reserve),
+            ..self.limits.clone()
+        };
+        let driver = Driver {
+            problem,
+            plan,
+            limits: &limits,
+            monitor,
+            seed: self.seed,
+            parallel: self.threads != Some(1),
+            checked: None,
+        };
+        let beginning = self.beginning;
+        match self.threads {
+            None | Some(0 | 1) => driver.run(beginning),
+            Some(threads) if threads == rayon::current_num_threads() => driver.run(beginning),
+            Some(threads @ 2..=MAX_THREADS) => {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+                pool.map_err(|error| Error::Threads(error.to_string()))?
+                    .install(|| driver.run(beginning))
+            }
+            Some(threads) => {
+                Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))
+            }
+        }
+    }
+}
+
+impl From<Found> for Minimum {
+    fn from(Found { values, value, account, .. }: Found) -> Self {
+        Self { values, value, account }
+    }
+}
