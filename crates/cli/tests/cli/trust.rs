@@ -249,3 +249,17 @@ fn stages_are_overruled_at_any_scale_of_the_data() {
         assert!(staged["check"]["replaced"].is_number());
     }
 }
+
+#[test]
+fn searches_agree_where_their_descents_scatter_along_a_kink() {
+    // The apex of the best fit lies on a row, and the blur `s` has no floor above zero.
+    let model = "u = x - m; side(k, v) = exp(k*(k*s^2/2 + v))*erfc((k*s^2 + v)/(sqrt(2)*s)); \
+        c + a*(side(p, u) + side(q, -u))";
+    let rows = (-30..30).map(f64::from).map(|x| {
+        let peak = if x == 0.0 { 1.2 } else { (0.3 * x).min(-0.15 * x).exp() };
+        format!("{x},{}", peak + 0.2 * (4.0 * x * x + 1.0).sin())
+    });
+    let agreement = &fit(model, &[], &table("x,y", rows))["agreement"];
+    assert!(agreement["agreed"].as_u64() >= agreement["needed"].as_u64(), "{agreement}");
+    assert!(agreement["searches"].as_u64() < Some(100), "{agreement}");
+}

@@ -4,7 +4,7 @@
 //! nothing is left in them, and all that the stage asks for where something is.
 
 use super::checkpoint::Checkpoint;
-use super::standings::{agreeing, distinct_ends, findings};
+use super::standings::{distinct_ends, findings, votes};
 use super::start::Start;
 use super::summary::Agreement;
 use crate::optimizer::Findings;
@@ -37,7 +37,7 @@ pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) ->
         }
     });
     Some(Agreement {
-        agreed: agreeing(problem, stage, &state.starts).count(),
+        agreed: votes(problem, stage, &state.starts),
         searches: state.starts.iter().filter(|start| start.stop.is_some()).count(),
         needed,
     })

@@ -8,10 +8,11 @@ use crate::optimizer::{AGREEMENT, Findings, Precedent};
 use crate::plan::Stage;
 use crate::problem::Problem;
 
-/// Once this many searches have ended, those within this χ² of the best agree with it too. Descents
-/// stop at scattered places along a kink or a valley with no floor, and would never meet. The data
-/// cannot tell such fits apart, and a series of 5,000 rows has this tolerance from the start.
-const SCATTERED: (usize, f64) = (24, 0.1);
+/// Once this many searches have ended, those within this χ² of the best count towards agreement.
+/// Descents stop at scattered places along a kink or a valley with no floor, and would never meet.
+/// The data cannot tell such fits apart, and a series of 5,000 rows has this tolerance anyway. After
+/// only 24 searches, overlapping peaks sometimes settled in such a valley beside a better fit.
+const SCATTERED: (usize, f64) = (64, 0.1);
 /// Fewer spare rows than this say little of the noise, and so do not widen that tolerance further.
 const FEWEST_SPARE: f64 = 30.0;
 
@@ -30,6 +31,26 @@ pub(super) fn agreeing(
     stage: &Stage,
     starts: &[Start],
 ) -> impl Iterator<Item = usize> {
+    within(AGREEMENT, problem, stage, starts)
+}
+
+/// How many searches vouch for the best fit: those that match it, and in the end those near it.
+pub(super) fn votes(problem: &Problem, stage: &Stage, starts: &[Start]) -> usize {
+    let ended = starts.iter().filter(|start| start.stop.is_some()).count();
+    let is_scattered = stage.weighs_evidence && ended >= SCATTERED.0;
+    let chi_square = if is_scattered { SCATTERED.1 } else { 0.0 };
+    // The cost is a root mean square, so it moves by half the share that the squares do.
+    let share = 0.5 * chi_square / problem.spare_rows().max(FEWEST_SPARE);
+    within(share.max(AGREEMENT), problem, stage, starts).count()
+}
+
+/// The finished starts whose costs exceed the best by at most this `share` of it.
+fn within(
+    share: f64,
+    problem: &Problem,
+    stage: &Stage,
+    starts: &[Start],
+) -> impl Iterator<Item = usize> {
     let cost = |start: &Start| start.record.best.as_ref().map_or(f64::NAN, |best| best.cost);
     let best = starts.iter().map(cost).fold(f64::INFINITY, f64::min);
     let slack = if stage.optimizer.needs_residuals() {
@@ -40,13 +61,6 @@ pub(super) fn agreeing(
                 .iter()
                 .filter_map(|start| Some(start.first? - best))
                 .fold(f64::INFINITY, f64::min)
-    };
-    let ended = starts.iter().filter(|start| start.stop.is_some()).count();
-    let share = if stage.weighs_evidence && ended >= SCATTERED.0 {
-        // The cost is a root mean square, so it moves by half the share that the squares do.
-        AGREEMENT.max(0.5 * SCATTERED.1 / problem.spare_rows().max(FEWEST_SPARE))
-    } else {
-        AGREEMENT
     };
     (0..starts.len()).filter(move |&index| {
         starts[index].stop.is_some() && cost(&starts[index]) <= best + share * best.abs() + slack
