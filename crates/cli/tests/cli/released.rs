@@ -43,5 +43,6 @@ fn the_commands_in_its_manual_run() {
         .output()
         .unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && log.contains("stagefit predict"), "{log}");
+    let has_predicted = String::from_utf8_lossy(&output.stdout).contains(",predicted");
+    assert!(output.status.success() && has_predicted, "{log}");
 }
