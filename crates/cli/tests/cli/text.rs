@@ -34,7 +34,9 @@ fn options_test_text() {
 fn text_and_dates_share_a_condition() {
     let row = |day: usize| format!("2024-02-{day:02},{},{day}", ["run 2024-01", "b"][day % 2]);
     let flags = ["--where", r#"date > "2024-02-20" and batch == "run 2024-01""#];
-    assert_eq!(fit("y ~ c", &flags, &table("date,batch,y", (1..=28).map(row)))["train"]["rows"], 4);
+    let days = table("date,batch,y", (1..=28).map(row));
+    assert_eq!(fit("y ~ c", &flags, &days)["train"]["rows"], 4);
+    assert_fit_fails(r#"y ~ a*(date > "2024-02-20")"#, &[], &days, "write 19 for");
 }
 
 #[test]
@@ -47,6 +49,7 @@ fn slips_with_text_are_refused() {
         ("site == 'Brest'", r#"site == "Brest""#),
         (r#"x == "3""#, r#"write 3 for "3""#),
         (r#"site == "Brest" and site > 0"#, "can only be compared with text"),
+        (r#"site > "Brest""#, "text has no order"),
         (r#"site == "Brest"#, "never closed"),
     ] {
         assert_fit_fails(&format!("y ~ a*({test})"), &[], &sites(), cause);

@@ -27,6 +27,9 @@ impl Lowering<'_> {
         let Some((column, levels)) = column.zip(self.levels_of(name)) else {
             return Err(self.refuse(test, format!("`{name}` is not a column of text")));
         };
+        if test.equated().is_none() {
+            return Err(self.refuse(test, "text has no order; compare it by `==` or `!=`"));
+        }
         let code = levels.iter().position(|level| level == text).map_or(ABSENT, |at| at as f64);
         let [column, code] = [self.graph.insert(Node::Column(column)), self.graph.number(code)];
         Ok(self.graph.compare(comparison, column, code))

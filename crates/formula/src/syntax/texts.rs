@@ -13,7 +13,7 @@ pub struct Quoted<'a> {
     pub text: &'a str,
     /// Its bytes in the formula, with the quotes.
     pub span: Range<usize>,
-    /// The name that `==` or `!=` compares it with, if any.
+    /// The name that it is compared with, if any.
     pub name: Option<&'a str>,
 }
 

@@ -67,9 +67,10 @@ impl Expr {
         }
     }
 
-    /// The name and the text of a test such as `site == "Brest"`, in either order.
+    /// The name and the text of a comparison such as `site == "Brest"`, in either order.
     pub fn text_test(&self) -> Option<(&str, &str)> {
-        match self.equated()?.map(|side| &side.kind) {
+        let Kind::Call(Meaning::Compare(_), sides) = &self.kind else { return None };
+        match [&sides[0].kind, &sides[1].kind] {
             [Kind::Name(name), Kind::Text(text)] | [Kind::Text(text), Kind::Name(name)] => {
                 Some((name, text))
             }
