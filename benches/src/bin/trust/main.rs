@@ -1,8 +1,10 @@
 //! `cargo xtask bench trust`: how often a default fit is right, and whether it says so when not.
 
+mod costs;
 mod coverage;
 mod planted;
 mod published;
+mod reference;
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -51,6 +53,10 @@ enum Part {
     Coverage,
     /// Intervals on designs that were set aside until then.
     CoverageAside,
+    /// The time that profiles and default errors take, beside lmfit with --peers.
+    Costs,
+    /// Intervals, bands and likelihood fits beside those of R and SciPy. Needs --data.
+    Reference,
     /// Two stars and three tidal models. Needs --data.
     Hard,
     /// Problems from other projects' test sets. Needs --data.
@@ -65,8 +71,10 @@ impl Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
-    let by_default =
-        |part: &Part| arguments.flags.data.is_some() || !matches!(part, Part::Hard | Part::Outside);
+    let by_default = |part: &Part| {
+        arguments.flags.data.is_some()
+            || !matches!(part, Part::Hard | Part::Outside | Part::Reference)
+    };
     let all = Part::value_variants().iter().copied().filter(by_default).collect();
     let mut targets = Targets::default();
     print_header("Right fits, and honest doubts");
@@ -81,6 +89,8 @@ fn main() -> Result<()> {
             Part::CoverageAside => {
                 coverage::run("set-aside", &kinds::coverage::ASIDE, &arguments, &mut targets)
             }
+            Part::Costs => costs::run(&arguments, &mut targets),
+            Part::Reference => reference::run(&arguments, &mut targets),
             Part::Hard => published::run("hard", &arguments, &mut targets),
             Part::Outside => published::run("outside", &arguments, &mut targets),
         }?;

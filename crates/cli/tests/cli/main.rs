@@ -1,10 +1,13 @@
 //! The built command.
 
 mod advice;
+mod bands;
 mod compare;
+mod errors;
 mod expressions;
 mod fit;
 mod inspect;
+mod likelihoods;
 mod names;
 mod outputs;
 mod predict;

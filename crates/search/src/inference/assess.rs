@@ -140,12 +140,16 @@ pub(crate) fn assess(
         let residuals =
             Residuals { values: residual, predicted: packed, loss: loss.unwrap_or(Loss::Squared) };
         let residual = &residuals.values;
+        let mut drifts = Vec::new();
         for position in problem.model.step_positions() {
-            estimates[position].gap = gaps::gap(evaluator, values, position).ok().flatten();
+            let gap = gaps::gap(evaluator, values, position).ok().flatten();
+            estimates[position].gap = gap.as_ref().map(|gap| gap.ends);
+            drifts.extend(gap.map(|gap| gap.drift).filter(|drift| !drift.is_empty()));
         }
         let mut solver = Solver::default();
         let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
         let statistics = linear.map(|linear| {
+            let linear = Linear { drifts, ..linear };
             let (estimates, meter) = (&mut estimates, &mut evaluator.meter);
             statistics::gather(case, &linear, &residuals, &ending, estimates, &mut doubts, meter)
         });

@@ -18,10 +18,12 @@ pub(super) struct Linear<'s> {
     pub free: Vec<usize>,
     pub columns: Vec<&'s [f64]>,
     pub scales: &'s [f64],
-    norms: Vec<f64>,
+    pub norms: Vec<f64>,
     /// See [`directions`].
     pub directions: DMatrix<f64>,
     pub undetermined: Vec<bool>,
+    /// For each step that other parameters make up for, how far they move over half its gap.
+    pub drifts: Vec<Vec<f64>>,
 }
 
 impl<'s> Linear<'s> {
@@ -68,6 +70,7 @@ impl<'s> Linear<'s> {
             norms,
             directions,
             undetermined,
+            drifts: Vec::new(),
         }))
     }
 
@@ -112,9 +115,17 @@ impl<'s> Linear<'s> {
         for (at, &index) in self.free.iter().enumerate().filter(|&(at, _)| !self.undetermined[at]) {
             let length = root.row(at).norm();
             let size = size * length / self.norms[at] / self.scales[at];
-            parameters[index] = size.is_finite().then(|| Loadings {
-                error: StandardError { size, freedom: freedom(at) },
-                parts: root.row(at).iter().map(|part| part / length).collect(),
+            // A step is as likely anywhere in its gap.
+            let drifts = self.drifts.iter().map(|drift| drift[index] / 3f64.sqrt());
+            let total = drifts.clone().fold(size, f64::hypot);
+            let share = if total > 0.0 { size / total } else { 1.0 };
+            let parts = root.row(at).iter().map(|part| share * part / length).collect::<Vec<_>>();
+            parameters[index] = total.is_finite().then(|| Loadings {
+                error: StandardError { size: total, freedom: freedom(at) },
+                parts: parts
+                    .into_iter()
+                    .chain(drifts.map(|drift| drift / total.max(f64::MIN_POSITIVE)))
+                    .collect(),
             });
         }
         Covariance { parameters }

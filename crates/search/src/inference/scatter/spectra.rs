@@ -41,10 +41,11 @@ pub(super) fn spectra(rates: &[f64], slowest: f64) -> Vec<Shape> {
         crossings.iter().filter(move |&&at| at > 1.5 * knee).map(move |&at| (knee, power, Some(at)))
     };
     family(0.6, ladder(knee, 2.0).into_iter().map(|knee| (knee, 2.0, None)).collect());
-    family(0.04, knees.iter().flat_map(|&knee| with_white(knee, 2.0)).collect());
-    family(0.3, vec![(0.0, 2.0, None)]);
-    family(0.05, [0.6, 1.0, 1.0, 1.0, 1.5].map(|power| (0.0, power, None)).into());
-    family(0.02, [1.0, 2.0].into_iter().flat_map(|power| with_white(0.0, power)).collect());
+    family(0.02, knees.iter().flat_map(|&knee| with_white(knee, 2.0)).collect());
+    family(0.15, vec![(0.0, 2.0, None)]);
+    family(0.025, vec![(0.0, 1.0, None)]);
+    family(0.01, [0.7, 1.4].map(|power| (0.0, power, None)).into());
+    family(0.01, [1.0, 2.0].into_iter().flat_map(|power| with_white(0.0, power)).collect());
     // Smooth noise. Nothing is taken to wander faster than a random walk, so its knee is in sight.
     family(0.07, crossings.iter().map(|&knee| (knee, 4.0, None)).collect());
     // Neighbours that are unlike, as after taking differences.

@@ -204,7 +204,7 @@ impl Variances {
         let priors: f64 = shapes.iter().map(|shape| shape.prior).sum();
         let alone: f64 = apart.iter().map(|power| power.freedom * own(power).ln()).sum();
         let deviance = least - 2.0 * (total / priors).ln() + fixed + alone + split.offset;
-        let mean = |band| {
+        let mean = |band: usize| {
             candidates.iter().map(|own| own.weight * own.variances[band].sqrt()).sum::<f64>()
         };
         deviance.is_finite().then_some(())?;
@@ -239,7 +239,8 @@ impl Variances {
         let total: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= total);
         let size = |own: &Candidate| {
-            let ratios = own.variances.iter().zip(&self.of_band).map(|(own, mean)| own / mean);
+            let ratios =
+                own.variances.iter().zip(&self.of_band).map(|(own, mean): (&f64, _)| own / mean);
             ratios.zip(&shares).map(|(ratio, share)| ratio * share).sum::<f64>().sqrt()
         };
         let sizes = self.candidates.iter().map(|own| (own.weight, size(own)));
