@@ -17,4 +17,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Ok(prediction) = saved.predict(&table, None) else { return };
     assert_eq!(prediction.values.len(), table.rows());
     assert!(!prediction.values.iter().any(|value| value.is_infinite()));
+    if let Ok(banded) = saved.bands(&table, None, None) {
+        assert_eq!(banded.interval.unwrap().lower.len(), table.rows());
+    }
+    if let Ok(solved) = saved.solve(&table, "x", None, None) {
+        assert_eq!(solved.values.len(), table.rows());
+    }
 });

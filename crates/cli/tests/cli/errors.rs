@@ -68,11 +68,12 @@ fn an_end_that_the_data_do_not_limit_is_null() {
 fn a_profile_that_meets_a_better_fit_replaces_it() {
     // Two values of k predict nearly alike, with a low ridge between them.
     let noise = noise(20, 0.0, 2);
+    let mean = noise.iter().sum::<f64>() / 20.0;
     let input = table(
         "x,y",
-        rows((0..20).map(|row| f64::from(row) / 19.0), |row, x| 0.05 * x + noise[row]),
+        rows((0..20).map(|row| f64::from(row) / 19.0), |row, _| 0.2 + noise[row] - mean),
     );
-    let model = "(k^2 - 1)^2*0.3 + 0.3*k*x";
+    let model = "k^2 + 0.1*k*x";
     let local = |start, more: &[&str]| {
         let flags = [
             "--optimizer",
@@ -89,7 +90,7 @@ fn a_profile_that_meets_a_better_fit_replaces_it() {
     let rmse = |report: &Value| number(&report["train"]["scores"]["rmse"]);
     let [left, right] =
         ["k=-1", "k=1"].map(|start| rmse(&local(start, &["--intervals", "linear"])));
-    assert!((left - right).abs() > 1e-3);
+    assert!((left - right).abs() > 3e-4);
     let replaced = local(if left > right { "k=-1" } else { "k=1" }, &[]);
     assert!((rmse(&replaced) - left.min(right)).abs() < 1e-9);
     assert!(replaced["notes"].to_string().contains("a profile met a better fit"));

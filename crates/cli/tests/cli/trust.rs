@@ -188,8 +188,8 @@ fn a_fit_in_doubt_warns() {
     assert_warns(&fit("a*exp(-k*(x - m))/(1 + exp(-4*(x - m)))", &[], &input), "did not converge");
 
     let wave = planted(steps(200, 0.0, 1.0), 0.1, |x| (TAU * 0.2 * x).sin());
-    let local =
-        fit(SINE, &["--optimizer", "least-squares", "--starts", "1", "--start", "f=0.3"], &wave);
+    let flags = ["--optimizer", "least-squares", "--starts", "1", "--intervals", "linear"];
+    let local = fit(SINE, &[&flags[..], &["--start", "f=0.3"]].concat(), &wave);
     assert_near(&local["parameters"]["f"]["value"], 0.3, 0.02);
     assert_warns(&local, "no global search");
 }

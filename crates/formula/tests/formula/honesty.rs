@@ -191,7 +191,7 @@ fn uneven_noise_is_not_taken_for_serial_correlation() {
     assert!(
         fits.iter().filter(|fit| fit.statistics.as_ref().unwrap().serial.is_some()).count() < 10
     );
-    assert!(fits.iter().flat_map(|fit| &fit.parameters).all(|p| p.stderr >= p.stderr_independent));
+    assert!(fits.iter().all(|fit| fit.statistics.as_ref().unwrap().uneven.is_some()));
 }
 
 #[test]

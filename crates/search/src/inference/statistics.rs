@@ -4,7 +4,7 @@ use super::case::{Case, Errors};
 use super::dispersion::are_counts;
 use super::fit::{Estimate, Statistics};
 use super::linear::Linear;
-use super::scatter::{Layout, median_size};
+use super::scatter::{Layout, robust_deviation};
 use super::uncertainty::{Residuals, Uncertainty};
 use super::warning::Warning;
 use super::{flaws, intervals};
@@ -19,8 +19,6 @@ const SETTLED: f64 = 0.01;
 /// Noise whose variance goes as a power of the prediction between these is that of counts, and above
 /// them it is proportional.
 const POWERS_OF_COUNTS: (f64, f64) = (0.6, 1.45);
-/// The median size of normal noise.
-const MEDIAN_SIZE: f64 = 0.6745;
 /// A residual of this many times the noise is an outlier, or more where few rows show the noise.
 const OUTLYING: f64 = 5.0;
 
@@ -136,7 +134,7 @@ fn better_noise(
     } else if power > POWERS_OF_COUNTS.0 {
         return are_counts(case).then_some(Likelihood::Poisson);
     }
-    let limit = OUTLYING * (1.0 + 5.0 / spare) * median_size(&residuals.values) / MEDIAN_SIZE;
+    let limit = OUTLYING * (1.0 + 5.0 / spare) * robust_deviation(&residuals.values);
     let is_smooth = scatter.and_then(|own| own.serial()).is_some();
     (!is_smooth && residuals.values.iter().any(|value| value.abs() > limit))
         .then_some(Likelihood::Robust)

@@ -176,20 +176,31 @@ impl Curve<'_> {
 
     fn crossings(&mut self, places: &[f64], range: (f64, f64)) -> Result<Vec<Crossings>> {
         let rows = self.observed.len();
-        let (mut crossings, mut last) = (vec![Crossings::default(); rows], vec![f64::NAN; rows]);
-        for (at, &place) in places.iter().enumerate() {
-            let before = places[at.saturating_sub(1)];
-            let zone = usize::from(before < range.0 || place > range.1);
-            for (row, side) in self.at(vec![place; rows], false)?.into_iter().enumerate() {
-                let excess = std::mem::replace(&mut last[row], side.excess);
-                let passes = excess.signum() * side.excess.signum() < 0.0 && excess != 0.0;
-                if passes || side.excess == 0.0 && excess != 0.0 {
-                    let (first, count) = &mut crossings[row][zone];
-                    first.get_or_insert((
-                        if passes && side.excess != 0.0 { before } else { place },
-                        place,
-                    ));
-                    *count += 1;
+        let mut crossings = vec![Crossings::default(); rows];
+        let within = |test: &dyn Fn(f64) -> bool| {
+            Vec::from_iter(places.iter().copied().filter(|&own| test(own)))
+        };
+        let mut below = within(&|place| place <= range.0);
+        below.reverse();
+        let fitted = within(&|place| (range.0..=range.1).contains(&place));
+        for (zone, walk) in [(0, fitted), (1, below), (1, within(&|place| place >= range.1))] {
+            let (mut last, mut is_done) = (vec![f64::NAN; rows], vec![false; rows]);
+            for (at, &place) in walk.iter().enumerate() {
+                for (row, side) in self.at(vec![place; rows], false)?.into_iter().enumerate() {
+                    let (before, now) =
+                        (std::mem::replace(&mut last[row], side.excess), side.excess);
+                    let passes =
+                        before != 0.0 && (now == 0.0 || before.signum() * now.signum() < 0.0);
+                    if passes && !is_done[row] {
+                        let (first, count) = &mut crossings[row][zone];
+                        first.get_or_insert((if now == 0.0 { place } else { walk[at - 1] }, place));
+                        *count += 1;
+                    }
+                    // Beyond the fitted rows, the curve is followed only while it nears the response.
+                    is_done[row] |= zone == 1 && (passes || now.abs() > before.abs());
+                }
+                if !is_done.contains(&false) {
+                    break;
                 }
             }
         }

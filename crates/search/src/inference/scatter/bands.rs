@@ -7,6 +7,8 @@ use nalgebra::{DMatrix, DVector};
 
 /// Rows that are copied together for their dot products, which keeps the copy in cache.
 const CHUNK: usize = 512;
+/// A run of this many is not worth copying.
+const LONG_RUN: usize = 64;
 
 /// The band of each value.
 pub(super) struct Bands {
@@ -66,20 +68,32 @@ impl Bands {
 
     /// The dot products of the `columns` within each band.
     pub fn grams(&self, backend: Backend, columns: &[&[f64]]) -> Vec<DMatrix<f64>> {
-        let mut members = vec![Vec::new(); self.counts.len()];
-        self.keys.iter().enumerate().for_each(|(at, &key)| members[usize::from(key)].push(at));
-        let (mut copy, mut part) = (Vec::new(), DMatrix::zeros(columns.len(), columns.len()));
-        let gram = |members: &Vec<usize>| {
-            let mut total = DMatrix::zeros(columns.len(), columns.len());
-            for chunk in members.chunks(CHUNK) {
+        let mut part = DMatrix::zeros(columns.len(), columns.len());
+        let mut totals = vec![part.clone(); self.counts.len()];
+        let mut add = |band: usize, pieces: &[&[f64]]| {
+            backend.gram(pieces, part.as_mut_slice());
+            totals[band] += &part;
+        };
+        // Long runs of one band are used where they lie, and the other values are copied together.
+        let (mut strays, mut copy, mut first) =
+            (vec![Vec::new(); self.counts.len()], Vec::new(), 0);
+        for run in self.keys.chunk_by(|a, b| a == b) {
+            let (band, places) = (usize::from(run[0]), first..first + run.len());
+            first = places.end;
+            if run.len() >= LONG_RUN {
+                add(band, &Vec::from_iter(columns.iter().map(|column| &column[places.clone()])));
+            } else {
+                strays[band].extend(places);
+            }
+        }
+        for (band, strays) in strays.iter().enumerate() {
+            for chunk in strays.chunks(CHUNK) {
                 copy.clear();
                 columns.iter().for_each(|column| copy.extend(chunk.iter().map(|&at| column[at])));
-                backend.gram(&Vec::from_iter(copy.chunks(chunk.len())), part.as_mut_slice());
-                total += &part;
+                add(band, &Vec::from_iter(copy.chunks(chunk.len())));
             }
-            total
-        };
-        members.iter().map(gram).collect()
+        }
+        totals
     }
 
     /// `grams` are those of the design's columns and, last, the residual.

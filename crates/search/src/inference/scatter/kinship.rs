@@ -1,14 +1,12 @@
 //! Finds noise that rows have in common: shared among repeats, or correlated between neighbours.
 //!
-//! The means of repeats go through a cosine transform. Its waves are independent of each other under
-//! a random walk, and nearly so under any stationary noise. So what is left to find is their variances.
+//! Among the [`Waves`] of the residuals, that is a matter of each one's variance.
 
 use std::f64::consts::{FRAC_1_SQRT_2, PI};
-use std::sync::Arc;
 
 use metrics_core::Backend;
 use nalgebra::DMatrix;
-use rustdct::{DctPlanner, TransformType2And3};
+use rustdct::DctPlanner;
 use statrs::distribution::{ContinuousCDF, FisherSnedecor};
 
 use super::Frame;
@@ -16,6 +14,7 @@ use super::bands::{Bands, Power};
 use super::layout::Layout;
 use super::spectra::spectra;
 use super::variances::Variances;
+use super::waves::Waves;
 
 /// The deviance to gain over white noise, which gains it about once in thirty.
 const NEEDED: f64 = 1.5;
@@ -23,6 +22,10 @@ const NEEDED: f64 = 1.5;
 const CHANCE: f64 = 0.03;
 /// Fewer spare means cannot show serial correlation.
 const LEAST_FREEDOM: f64 = 8.0;
+/// From this many rows a look at blocks comes first. It passes on what is off by so many standard errors,
+/// and by this share.
+const MANY_ROWS: usize = 4096;
+const UNUSUAL: (f64, f64) = (3.0, 0.03);
 const BANDS_PER_OCTAVE: f64 = 4.0;
 /// The mean of a record counts as a wave of this many half cycles. That gives a line its true error at
 /// the far end of a random walk, where it is largest.
@@ -40,30 +43,54 @@ pub(super) struct Kinship<'l> {
     pub margin: f64,
 }
 
-/// The transform from rows to waves.
-struct Waves<'l> {
-    layout: &'l Layout,
-    /// The size of each group's part, which is larger where more rows share its error.
-    sizes: Vec<f64>,
-    plans: Vec<Arc<dyn TransformType2And3<f64>>>,
+/// Looks for kinship along some layouts. It keeps its transforms' plans.
+pub(super) struct Finder<'l> {
+    backend: Backend,
+    layouts: &'l [Layout],
+    planner: DctPlanner<f64>,
 }
 
-impl<'l> Kinship<'l> {
-    /// The strongest among the `layouts`. `lenience` lowers the deviance that is needed.
-    pub fn find(
-        backend: Backend,
-        layouts: &'l [Layout],
-        frame: &Frame,
-        lenience: f64,
-    ) -> Option<Self> {
-        let (mut planner, tries) = (DctPlanner::new(), layouts.len() as f64);
-        let found = layouts.iter().filter_map(|layout| {
-            let waves = Waves::new(layout, &frame.residual, frame.design.len(), &mut planner);
-            Self::within(backend, waves, frame, 2.0 * tries.ln() - lenience)
+impl<'l> Finder<'l> {
+    pub fn new(backend: Backend, layouts: &'l [Layout]) -> Self {
+        Self { backend, layouts, planner: DctPlanner::new() }
+    }
+
+    /// The strongest kinship. `lenience` lowers the deviance that is needed.
+    pub fn find(&mut self, frame: &Frame, lenience: f64) -> Option<Kinship<'l>> {
+        let extra = 2.0 * (self.layouts.len() as f64).ln() - lenience;
+        let promising =
+            self.layouts.iter().filter(|layout| !is_plainly_white(layout, &frame.residual));
+        let found = promising.filter_map(|layout| {
+            let waves = Waves::new(layout, &frame.residual, frame.design.len(), &mut self.planner);
+            Kinship::within(self.backend, waves, frame, extra)
         });
         found.max_by(|a, b| a.margin.total_cmp(&b.margin))
     }
+}
 
+/// Whether a long series varies alike between blocks of every length, which spares it the transform.
+fn is_plainly_white(layout: &Layout, residual: &[f64]) -> bool {
+    if residual.len() < MANY_ROWS {
+        return false;
+    }
+    let variance = residual.iter().map(|value| value * value).sum::<f64>() / residual.len() as f64;
+    let mut sums = layout.part(residual);
+    sums.truncate(layout.groups());
+    let is_usual = |squares: f64, count: f64| {
+        (squares / count / variance - 1.0).abs() < (UNUSUAL.0 * (2.0 / count).sqrt()).max(UNUSUAL.1)
+    };
+    while sums.len() > 1 {
+        let pairs = sums.as_chunks().0;
+        let squares = pairs.iter().map(|[a, b]| 0.5 * (a - b) * (a - b)).sum();
+        if !is_usual(squares, pairs.len() as f64) {
+            return false;
+        }
+        sums = pairs.iter().map(|[a, b]| FRAC_1_SQRT_2 * (a + b)).collect();
+    }
+    is_usual(sums[0] * sums[0], 1.0)
+}
+
+impl<'l> Kinship<'l> {
     fn within(backend: Backend, waves: Waves<'l>, frame: &Frame, extra: f64) -> Option<Self> {
         let (layout, rows) = (waves.layout, frame.residual.len());
         let longest = layout.records.iter().map(|record| record.len()).max();
@@ -146,74 +173,4 @@ fn sharing(means: Power, repeats: Power) -> Option<f64> {
     let test = FisherSnedecor::new(means.freedom, repeats.freedom).ok().filter(|_| ratio > 1.0)?;
     let chance = test.sf(ratio.min(1e12)).max(f64::MIN_POSITIVE);
     Some(2.0 * (CHANCE / chance).ln())
-}
-
-impl<'l> Waves<'l> {
-    fn new(
-        layout: &'l Layout,
-        residual: &[f64],
-        rank: usize,
-        planner: &mut DctPlanner<f64>,
-    ) -> Self {
-        let plans = layout.records.iter().map(|record| planner.plan_dct2(record.len())).collect();
-        let (rows, groups) = (residual.len() as f64, layout.groups() as f64);
-        let mut sizes = Vec::new();
-        if layout.members().any(|members| members.len() as f64 != rows / groups) {
-            let parts = layout.part(residual);
-            let squares = |parts: &[f64]| parts.iter().map(|part| part * part).sum::<f64>();
-            let (means, rests) = parts.split_at(layout.groups());
-            let total = squares(means) / (groups - rank as f64).max(1.0);
-            let own = (squares(rests) / (rows - groups) / total).min(1.0);
-            let size = |count: usize| (own + (1.0 - own) * count as f64 * groups / rows).sqrt();
-            sizes.extend(layout.members().map(|members| size(members.len())));
-        }
-        Self { layout, sizes, plans }
-    }
-
-    /// Multiplies each group's part by a `factor` of its size, and transforms each record.
-    fn forward(&self, series: &[f64], factor: fn(f64) -> f64) -> Vec<f64> {
-        let mut parts = self.layout.part(series);
-        parts.iter_mut().zip(&self.sizes).for_each(|(part, &size)| *part *= factor(size));
-        for (record, plan) in self.layout.records.iter().zip(&self.plans) {
-            let waves = &mut parts[record.clone()];
-            plan.process_dct2(waves);
-            normalize(waves, FRAC_1_SQRT_2);
-        }
-        parts
-    }
-
-    fn backward(&self, mut parts: Vec<f64>) -> Vec<f64> {
-        for (record, plan) in self.layout.records.iter().zip(&self.plans) {
-            let waves = &mut parts[record.clone()];
-            normalize(waves, FRAC_1_SQRT_2.recip());
-            plan.process_dct3(waves);
-        }
-        parts.iter_mut().zip(&self.sizes).for_each(|(part, size)| *part *= size);
-        self.layout.join(&parts)
-    }
-
-    fn grams(
-        &self,
-        backend: Backend,
-        bands: &Bands,
-        columns: &[&[f64]],
-        factor: fn(f64) -> f64,
-    ) -> Vec<DMatrix<f64>> {
-        let waves = Vec::from_iter(columns.iter().map(|column| self.forward(column, factor)));
-        bands.grams(backend, &Vec::from_iter(waves.iter().map(Vec::as_slice)))
-    }
-
-    fn lag_one(&self, backend: Backend, residual: &[f64]) -> f64 {
-        let means = &self.layout.part(residual)[..self.layout.groups()];
-        let records = self.layout.records.iter().map(|record| &means[record.clone()]);
-        let overlap = records.map(|own| backend.dot(&own[1..], &own[..own.len() - 1]));
-        overlap.sum::<f64>() / backend.dot(means, means)
-    }
-}
-
-/// Makes a cosine transform keep lengths. The first wave takes a further factor.
-fn normalize(waves: &mut [f64], first: f64) {
-    let factor = (2.0 / waves.len() as f64).sqrt();
-    waves.iter_mut().for_each(|wave| *wave *= factor);
-    waves[0] *= first;
 }

@@ -10,9 +10,10 @@ mod layout;
 mod sizes;
 mod spectra;
 mod variances;
+mod waves;
 
 use bands::weighted_sum;
-use kinship::Kinship;
+use kinship::{Finder, Kinship};
 pub(super) use layout::Layout;
 use nalgebra::DMatrix;
 use sizes::Sizes;
@@ -26,8 +27,8 @@ use crate::problem::Problem;
 /// there is anything to find. That spares a long series the model's columns.
 const LONG: (usize, usize) = (40, 400);
 
-/// Times the median residual, which is about three deviations of normal noise.
-const CLIPPED_AT: f64 = 4.5;
+/// The deviations at which outliers are clipped.
+const CLIPPED_AT: f64 = 3.0;
 
 /// A residual, and the columns that the errors of the fit add to it.
 struct Frame {
@@ -67,11 +68,16 @@ impl Frame {
 
     /// The same with its outliers pulled in, if it has any. A long one goes without its design.
     fn clipped(&self, is_long: bool) -> Option<Self> {
-        let limit = CLIPPED_AT * median_size(&self.residual);
-        self.residual.iter().any(|value| value.abs() > limit && limit > 0.0).then(|| Self {
-            residual: self.residual.iter().map(|value| value.clamp(-limit, limit)).collect(),
-            design: if is_long { Vec::new() } else { self.design.clone() },
-        })
+        let deviation = robust_deviation(&self.residual);
+        let largest_normal = (2.0 * (self.residual.len() as f64).ln()).sqrt().max(CLIPPED_AT) + 0.3;
+        let limit = CLIPPED_AT * deviation;
+        self.residual
+            .iter()
+            .any(|value| value.abs() > largest_normal * deviation && limit > 0.0)
+            .then(|| Self {
+                residual: self.residual.iter().map(|value| value.clamp(-limit, limit)).collect(),
+                design: if is_long { Vec::new() } else { self.design.clone() },
+            })
     }
 
     /// The design, and last the residual.
@@ -88,10 +94,11 @@ impl<'l> Study<'_, 'l> {
         let unit = (backend.dot(self.residual, self.residual) / rows as f64).sqrt();
         let residual = self.residual.iter().map(|value| value / unit).collect();
         let mut frame = Frame { residual, design: Vec::new() };
+        let mut finder = Finder::new(backend, layouts);
         let is_long = rows > LONG.0 * rank + LONG.1;
         let may_be_uneven = !is_long || Sizes::find(problem, &frame, predicted, HOPELESS).is_some();
         if !may_be_uneven {
-            Kinship::find(backend, layouts, &frame, HOPELESS)?;
+            finder.find(&frame, HOPELESS)?;
         }
         frame.design = orthonormal();
 
@@ -99,9 +106,8 @@ impl<'l> Study<'_, 'l> {
         let sizes = sizes.filter(|sizes| sizes.is_borne_out(&frame.residual)).and_then(|sizes| {
             let even = sizes.standardize(problem, &frame);
             // Each kind of noise can pass for the other, so sizes must add to what kinship explains.
-            let explained = |residual: &[f64]| {
-                Kinship::find(backend, layouts, &Frame::alone(residual), 0.0)
-                    .map_or(0.0, |own| own.margin)
+            let mut explained = |residual: &[f64]| {
+                finder.find(&Frame::alone(residual), 0.0).map_or(0.0, |own| own.margin)
             };
             (sizes.margin + explained(&even) > explained(&frame.residual))
                 .then(|| frame.residual = even)?;
@@ -122,11 +128,9 @@ impl<'l> Study<'_, 'l> {
             frame.design = scaled(-1);
         }
         frame.residual = loss.influence(&frame.residual, rank).into_owned();
-        let kinship = Kinship::find(backend, layouts, &frame, 0.0).filter(|_| {
+        let kinship = finder.find(&frame, 0.0).filter(|_| {
             // An outlier near an end has the spectrum of wandering noise.
-            frame
-                .clipped(is_long)
-                .is_none_or(|clipped| Kinship::find(backend, layouts, &clipped, 0.0).is_some())
+            frame.clipped(is_long).is_none_or(|clipped| finder.find(&clipped, 0.0).is_some())
         });
 
         let block = |matrix: DMatrix<f64>| matrix.view((0, 0), (rank, rank)).into_owned();
@@ -217,8 +221,9 @@ impl Scatter<'_> {
     }
 }
 
-/// The median of the residuals' sizes.
-pub(super) fn median_size(residual: &[f64]) -> f64 {
+/// The deviation of normal noise that has the residuals' median size.
+pub(super) fn robust_deviation(residual: &[f64]) -> f64 {
+    const NORMAL_MEDIAN: f64 = 0.6745;
     let mut sizes = Vec::from_iter(residual.iter().map(|value| value.abs()));
-    *sizes.select_nth_unstable_by(residual.len() / 2, f64::total_cmp).1
+    *sizes.select_nth_unstable_by(residual.len() / 2, f64::total_cmp).1 / NORMAL_MEDIAN
 }

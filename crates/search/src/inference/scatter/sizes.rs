@@ -4,7 +4,7 @@ use nalgebra::DMatrix;
 
 use super::bands::Bands;
 use super::variances::{Shape, Variances};
-use super::{Frame, median_size};
+use super::{Frame, robust_deviation};
 use crate::problem::Problem;
 
 /// The deviance to gain along the prediction. Even noise gains it about once in fifty.
@@ -14,13 +14,13 @@ const NEEDED_ALONG_INPUT: f64 = 3.0;
 /// The residuals' sizes must rise or fall by the first of these many standard errors, or follow the
 /// variances that were fitted to them by the second. One outlier would otherwise pass for uneven noise.
 const AGREEING: [f64; 2] = [2.2, 4.5];
-/// A residual of this many times their median counts half as much as any can.
-const SATURATION: f64 = 2.0;
+/// A residual of this many deviations counts half as much as any can.
+const SATURATION: f64 = 1.35;
 /// Fewer spare rows cannot show it.
 const LEAST_FREEDOM: usize = 6;
 /// Bands over the range, and more for each halving of a prediction, down to this share of the largest.
 const EVEN_BANDS: f64 = 12.0;
-const HALVINGS: f64 = 14.0;
+const HALVINGS: i32 = 14;
 /// The variance is `floor + prediction^power`, with the largest prediction as 1. Counts and
 /// proportional noise get most of the prior weight.
 const POWERS: [(f64, f64); 5] = [(0.5, 1.0), (1.0, 3.0), (1.5, 1.0), (2.0, 3.0), (3.0, 0.5)];
@@ -81,7 +81,7 @@ impl Sizes {
 
     /// Whether the `residual` shows these sizes when no row counts for much.
     pub fn is_borne_out(&self, residual: &[f64]) -> bool {
-        let half = SATURATION * median_size(residual).max(f64::MIN_POSITIVE);
+        let half = SATURATION * robust_deviation(residual).max(f64::MIN_POSITIVE);
         let scores =
             Vec::from_iter(residual.iter().map(|value| value.abs() / (value.abs() + half)));
         let ranks = Vec::from_iter((0..self.bands.places.len()).map(|band| band as f64));
@@ -112,11 +112,13 @@ impl Sizes {
 fn bands_of(values: impl Iterator<Item = f64> + Clone, by_halvings: bool) -> Option<Bands> {
     let (least, most) = values.clone().fold((f64::MAX, f64::MIN), |(a, b), v| (a.min(v), b.max(v)));
     (most - least).is_normal().then_some(())?;
+    let (per_unit, smallest) = (EVEN_BANDS / (most - least), 0.5f64.powi(HALVINGS));
+    // The odd offsets keep evenly spaced values off the edges, where rounding would decide.
     let key = |value: f64| {
-        let halvings = if by_halvings { (value / most).log2().max(-HALVINGS) } else { -HALVINGS };
-        // The odd offset keeps evenly spaced values off the edges, where rounding would decide.
-        (EVEN_BANDS * (value - least) / (most - least) + 0.513) as u8
-            + (2.0 * (halvings + HALVINGS) + 0.513) as u8
+        // The exponent of a square counts half halvings, far sooner than a logarithm does.
+        let square = 1.427 * (value / most / smallest).max(1.0).powi(2);
+        let steps = if by_halvings { (square.to_bits() >> 52) - 1023 } else { 0 };
+        (per_unit * (value - least) + 0.513) as u8 + steps as u8
     };
     Some(Bands::new(values.map(|value| (key(value), value))))
 }

@@ -45,7 +45,8 @@ pub(super) fn spectra(rates: &[f64], slowest: f64) -> Vec<Shape> {
     family(0.15, vec![(0.0, 2.0, None)]);
     family(0.025, vec![(0.0, 1.0, None)]);
     family(0.01, [0.7, 1.4].map(|power| (0.0, power, None)).into());
-    family(0.01, [1.0, 2.0].into_iter().flat_map(|power| with_white(0.0, power)).collect());
+    family(0.015, with_white(0.0, 2.0).collect());
+    family(0.005, with_white(0.0, 1.0).collect());
     // Smooth noise. Nothing is taken to wander faster than a random walk, so its knee is in sight.
     family(0.07, crossings.iter().map(|&knee| (knee, 4.0, None)).collect());
     // Neighbours that are unlike, as after taking differences.

@@ -1,0 +1,91 @@
+//! Turns a series into cosine waves of its groups' means, and what lies within the groups.
+//!
+//! Such waves are independent of each other under a random walk, and nearly so under any stationary noise.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::sync::Arc;
+
+use metrics_core::Backend;
+use nalgebra::DMatrix;
+use rustdct::{DctPlanner, TransformType2And3};
+
+use super::bands::Bands;
+use super::layout::Layout;
+
+/// The transform from rows to waves.
+pub(super) struct Waves<'l> {
+    pub layout: &'l Layout,
+    /// The size of each group's part, which is larger where more rows share its error.
+    pub sizes: Vec<f64>,
+    plans: Vec<Arc<dyn TransformType2And3<f64>>>,
+}
+
+impl<'l> Waves<'l> {
+    pub fn new(
+        layout: &'l Layout,
+        residual: &[f64],
+        rank: usize,
+        planner: &mut DctPlanner<f64>,
+    ) -> Self {
+        let plans = layout.records.iter().map(|record| planner.plan_dct2(record.len())).collect();
+        let (rows, groups) = (residual.len() as f64, layout.groups() as f64);
+        let mut sizes = Vec::new();
+        if layout.members().any(|members| members.len() as f64 != rows / groups) {
+            let parts = layout.part(residual);
+            let squares = |parts: &[f64]| parts.iter().map(|part| part * part).sum::<f64>();
+            let (means, rests) = parts.split_at(layout.groups());
+            let total = squares(means) / (groups - rank as f64).max(1.0);
+            let own = (squares(rests) / (rows - groups) / total).min(1.0);
+            let size = |count: usize| (own + (1.0 - own) * count as f64 * groups / rows).sqrt();
+            sizes.extend(layout.members().map(|members| size(members.len())));
+        }
+        Self { layout, sizes, plans }
+    }
+
+    /// Multiplies each group's part by a `factor` of its size, and transforms each record.
+    pub fn forward(&self, series: &[f64], factor: fn(f64) -> f64) -> Vec<f64> {
+        let mut parts = self.layout.part(series);
+        parts.iter_mut().zip(&self.sizes).for_each(|(part, &size)| *part *= factor(size));
+        for (record, plan) in self.layout.records.iter().zip(&self.plans) {
+            let waves = &mut parts[record.clone()];
+            plan.process_dct2(waves);
+            normalize(waves, FRAC_1_SQRT_2);
+        }
+        parts
+    }
+
+    pub fn backward(&self, mut parts: Vec<f64>) -> Vec<f64> {
+        for (record, plan) in self.layout.records.iter().zip(&self.plans) {
+            let waves = &mut parts[record.clone()];
+            normalize(waves, FRAC_1_SQRT_2.recip());
+            plan.process_dct3(waves);
+        }
+        parts.iter_mut().zip(&self.sizes).for_each(|(part, size)| *part *= size);
+        self.layout.join(&parts)
+    }
+
+    pub fn grams(
+        &self,
+        backend: Backend,
+        bands: &Bands,
+        columns: &[&[f64]],
+        factor: fn(f64) -> f64,
+    ) -> Vec<DMatrix<f64>> {
+        let waves = Vec::from_iter(columns.iter().map(|column| self.forward(column, factor)));
+        bands.grams(backend, &Vec::from_iter(waves.iter().map(Vec::as_slice)))
+    }
+
+    pub fn lag_one(&self, backend: Backend, residual: &[f64]) -> f64 {
+        let means = &self.layout.part(residual)[..self.layout.groups()];
+        let records = self.layout.records.iter().map(|record| &means[record.clone()]);
+        let overlap = records.map(|own| backend.dot(&own[1..], &own[..own.len() - 1]));
+        overlap.sum::<f64>() / backend.dot(means, means)
+    }
+}
+
+/// Makes a cosine transform keep lengths. The first wave takes a further factor.
+fn normalize(waves: &mut [f64], first: f64) {
+    let factor = (2.0 / waves.len() as f64).sqrt();
+    waves.iter_mut().for_each(|wave| *wave *= factor);
+    waves[0] *= first;
+}
