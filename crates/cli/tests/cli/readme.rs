@@ -21,8 +21,8 @@ fn every_command_runs_and_the_first_prints_what_is_shown() {
         }));
         stdout(&Vec::from_iter(arguments.iter().map(String::as_str)), "")
     }));
-    assert_eq!(reports.len(), 5);
-    assert!(reports[4].contains("no skill"));
+    assert_eq!(reports.len(), 6);
+    assert!(reports[5].contains("no skill"));
 
     // The numbers depend on the CPU, but the words do not.
     let shown = readme.split("```text").nth(1).unwrap().split("```").next().unwrap();

@@ -4,6 +4,7 @@ use metrics_core::{AlignedVec, Backend};
 
 use super::{Program, rows};
 use crate::graph::{Binary, Function, Graph, Id, Node};
+use crate::math::faddeeva::{BY_X, BY_Y, VALUE, voigts};
 use crate::math::{self, each, zip};
 
 pub(crate) struct Tape<'a> {
@@ -203,6 +204,9 @@ impl Drop for Tape<'_> {
 fn binary_columns(backend: Backend, binary: Binary, operands: [&[f64]; 2], out: &mut [f64]) {
     match binary {
         Binary::Pow => math::pow(backend, operands[0], operands[1], out),
+        Binary::Voigt => voigts::<VALUE>(backend, operands, out),
+        Binary::VoigtByReal => voigts::<BY_X>(backend, operands, out),
+        Binary::VoigtByImaginary => voigts::<BY_Y>(backend, operands, out),
         Binary::Div => zip(backend, operands, out, |a, b| Binary::Div.apply(a, b)),
         Binary::Min => zip(backend, operands, out, |a, b| Binary::Min.apply(a, b)),
         Binary::Max => zip(backend, operands, out, |a, b| Binary::Max.apply(a, b)),

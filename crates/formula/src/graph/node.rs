@@ -1,6 +1,7 @@
 //! The operations, and what each does to single numbers.
 
 use super::{Function, Id};
+use crate::math::faddeeva::{BY_X, BY_Y, VALUE, voigt};
 use crate::math::special::{self, truth};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -112,9 +113,9 @@ impl Binary {
             Self::Atan2 => a.atan2(b),
             Self::Mod => special::modulo(a, b),
             Self::ExpErfc => special::exp_erfc(a, b),
-            Self::Voigt => special::faddeeva(a, b).re,
-            Self::VoigtByReal => special::faddeeva_slope(a, b).re,
-            Self::VoigtByImaginary => -special::faddeeva_slope(a, b).im,
+            Self::Voigt => voigt::<VALUE>(a, b),
+            Self::VoigtByReal => voigt::<BY_X>(a, b),
+            Self::VoigtByImaginary => voigt::<BY_Y>(a, b),
         }
     }
 }

@@ -10,6 +10,12 @@ use crate::syntax::{Expr, Peak};
 
 const POSITIVE: RangeInclusive<f64> = 0.0..=f64::INFINITY;
 
+/// A Voigt profile's width is within 0.03% of `A·L + √((1 − A)²·L² + G²)`, for those of its Lorentzian and
+/// Gaussian (Olivero and Longbothum, 1977). This is `A`.
+const LORENTZIAN_IN_WIDTH: f64 = 0.5346;
+/// The square of the Gaussian's share of the width stays about this, where the slope would be infinite.
+const KEPT_GAUSSIAN: f64 = 1e-7;
+
 impl Lowering<'_> {
     /// The profile of unit area. The signs of its widths do not count.
     pub(super) fn voigt(&mut self, u: Id, sigma: Id, gamma: Id) -> Id {
@@ -51,27 +57,48 @@ impl Lowering<'_> {
         let height = self.confined(format!("height{number}"), POSITIVE, call)?;
         let centre = self.confined(format!("centre{number}"), span, call)?;
         let fwhm = self.confined(format!("fwhm{number}"), POSITIVE, call)?;
-        let share = match shape {
-            Peak::Gaussian => ZERO,
-            Peak::Lorentzian => ONE,
-            Peak::Voigt => self.confined(format!("lorentz_share{number}"), 0.0..=1.0, call)?,
+        let offset = self.graph.sub(x, centre);
+        let widths = self.graph.div(offset, fwhm);
+        let square = self.graph.call(Function::Power(2), widths);
+        let (profile, area) = match shape {
+            Peak::Gaussian => {
+                let exponent = self.graph.scale(-4.0 * LN_2, square);
+                (
+                    self.graph.call(Function::Exp, exponent),
+                    self.graph.number((PI / (4.0 * LN_2)).sqrt()),
+                )
+            }
+            Peak::Lorentzian => {
+                let growth = self.graph.scale(4.0, square);
+                let below = self.graph.sum([ONE, growth]);
+                (self.graph.call(Function::Recip, below), self.graph.number(FRAC_PI_2))
+            }
+            Peak::Voigt => {
+                let share = self.confined(format!("lorentz_share{number}"), 0.0..=1.0, call)?;
+                self.unit_voigt(widths, share)
+            }
         };
+        let size = self.graph.mul(height, fwhm);
+        self.areas.push(self.graph.mul(size, area));
+        Ok(self.graph.mul(height, profile))
+    }
+
+    /// A Voigt profile of unit height and width, whose Lorentzian has this `share` of that width; and
+    /// its area.
+    fn unit_voigt(&mut self, u: Id, share: Id) -> (Id, Id) {
         let graph = &mut self.graph;
-        let offset = graph.sub(x, centre);
-        let widths = graph.div(offset, fwhm);
-        let square = graph.call(Function::Power(2), widths);
-        let [exponent, growth] = [-4.0 * LN_2, 4.0].map(|factor| graph.scale(factor, square));
-        let below = graph.sum([ONE, growth]);
-        let shapes = [graph.call(Function::Exp, exponent), graph.call(Function::Recip, below)];
-        let areas = [(PI / (4.0 * LN_2)).sqrt(), FRAC_PI_2].map(|area| graph.number(area));
-        let [profile, area] = [shapes, areas].map(|[gaussian, lorentzian]| {
-            let excess = graph.sub(lorentzian, gaussian);
-            let added = graph.mul(share, excess);
-            if share == ONE { lorentzian } else { graph.sum([gaussian, added]) }
+        let factors = [1.0 - KEPT_GAUSSIAN, 2.0 * LORENTZIAN_IN_WIDTH - 1.0].map(|slope| {
+            let taken = graph.scale(-slope, share);
+            graph.sum([ONE, taken])
         });
-        let size = graph.mul(height, fwhm);
-        self.areas.push(graph.mul(size, area));
-        Ok(graph.mul(height, profile))
+        let square = graph.mul(factors[0], factors[1]);
+        let gaussian = graph.call(Function::Sqrt, square);
+        let width = graph.scale(0.5 / LN_2.sqrt(), gaussian);
+        let gamma = graph.scale(0.5, share);
+        let [x, y] = [u, gamma].map(|part| graph.div(part, width));
+        let (shape, top) = (graph.binary(Binary::Voigt, x, y), graph.call(Function::Erfcx, y));
+        let area = graph.scale(PI.sqrt(), width);
+        (graph.div(shape, top), graph.div(area, top))
     }
 
     /// A parameter of shorthand. It takes these `bounds` at each end that the caller left open.

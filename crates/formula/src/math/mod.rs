@@ -12,6 +12,7 @@
 mod arithmetic;
 mod circular;
 mod exponential;
+pub mod faddeeva;
 mod logarithm;
 mod map;
 mod power;

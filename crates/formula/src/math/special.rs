@@ -1,9 +1,8 @@
 //! Special functions of single numbers, as real functions that give NaN outside their domains.
 
-use std::f64::consts::{FRAC_2_SQRT_PI, PI};
+use std::f64::consts::PI;
 
-use errorfunctions::{ComplexErrorFunctions, RealErrorFunctions};
-use num_complex::Complex64;
+use errorfunctions::RealErrorFunctions;
 
 use super::exponential::SATURATION;
 
@@ -11,8 +10,6 @@ use super::exponential::SATURATION;
 const SINC_SERIES: f64 = 0.1;
 /// From here on, the asymptotic series of `digamma` is good to rounding.
 const DIGAMMA_SERIES: f64 = 20.0;
-/// Beyond this modulus the terms of the Faddeeva function's slope cancel, and its series serves.
-const FADDEEVA_SERIES: f64 = 50.0;
 /// Exponents beyond this have lost half of their digits once they cancel.
 const CANCELLING: f64 = 1e8;
 
@@ -92,19 +89,4 @@ pub fn bessel_k(order: u8, x: f64) -> f64 {
         0.0.. => complex_bessel::besselk(f64::from(order), x.into()).map_or(f64::NAN, |k| k.re),
         _ => f64::NAN,
     }
-}
-
-/// The Faddeeva function `w(x + iy)`, whose real part is the shape of a Voigt profile.
-pub fn faddeeva(x: f64, y: f64) -> Complex64 {
-    if (x + y).is_nan() { f64::NAN.into() } else { Complex64::new(x, y).w() }
-}
-
-/// Its derivative.
-pub fn faddeeva_slope(x: f64, y: f64) -> Complex64 {
-    let (z, scale) = (Complex64::new(x, y), Complex64::new(0.0, FRAC_2_SQRT_PI));
-    if y < 0.0 || z.norm_sqr() < FADDEEVA_SERIES * FADDEEVA_SERIES {
-        return scale - 2.0 * z * faddeeva(x, y);
-    }
-    let (step, series) = ((z * z).inv(), [0.5, 0.75, 1.875, 6.5625, 29.53125]);
-    -scale * series.iter().rfold(Complex64::ZERO, |sum, term| (sum + term) * step)
 }

@@ -101,6 +101,24 @@ fn peaks_are_found_and_their_areas_are_their_integrals() {
 }
 
 #[test]
+fn a_voigt_peak_is_a_true_voigt_profile_of_the_stated_width() {
+    let x = [0.0, 1.0, 0.3, 4.0, 50.0];
+    let peak = |share| {
+        let model = model("voigts(x, 1)", &x, &x);
+        model.predict(&[1.0, 0.0, 2.0, share]).unwrap()
+    };
+    for share in [0.0, 0.3, 0.7, 1.0] {
+        assert_near(peak(share)[0], 1.0, 1e-12);
+        assert_near(peak(share)[1], 0.5, 2e-4);
+    }
+    // A Lorentzian of width 1 within a whole width of 2 leaves a Gaussian of this deviation.
+    let profile = model("voigt(x, 0.59008*s, 0.5)", &x, &x).predict(&[1.0]).unwrap();
+    for (ours, theirs) in peak(0.5).into_iter().zip(&profile) {
+        assert_near(ours * profile[0] / theirs, 1.0, 1e-5);
+    }
+}
+
+#[test]
 fn a_derived_value_has_the_error_that_it_would_have_as_a_parameter() {
     let x = steps(0.0, 0.2, 40);
     let y = noisy(&x, 0.05, 3, |x| 3.0 * (-0.4 * x).exp());
