@@ -13,7 +13,7 @@ mod spectrum;
 mod verdict;
 
 pub(crate) use harmonics::Fold;
-pub(crate) use residual::{Lead, Residual};
+pub(crate) use residual::{Lead, Residual, surprise};
 pub use residual::{Leftover, Pattern};
 pub(crate) use sidebands::Sidebands;
 pub(crate) use spectrum::{Grid, Peak, Scanner};

@@ -151,7 +151,7 @@ impl<'r, 'a> Residual<'r, 'a> {
 
 /// Minus the logarithm of the chance that, in any of `trials`, so many `directions` among those of
 /// normal noise in `rows` hold this `share` of it. It is the saddle-point tail of a beta variable.
-pub(super) fn surprise(share: f64, directions: f64, rows: f64, trials: f64) -> f64 {
+pub(crate) fn surprise(share: f64, directions: f64, rows: f64, trials: f64) -> f64 {
     let (share, expected) = (share.min(1.0 - 1e-12), directions / rows);
     if share <= expected || share.is_nan() {
         return f64::NEG_INFINITY;
