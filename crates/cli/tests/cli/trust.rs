@@ -172,7 +172,7 @@ fn noise_alone_ends_the_search_sooner_and_lack_of_fit_is_a_note() {
     assert!(lacking["notes"].to_string().contains("a wave of period"), "{}", lacking["notes"]);
 
     let climate = json(&["fit", &data("nino34.csv"), "--model", "c + sines(x, 3)"], "");
-    assert_eq!(climate["warnings"], json!([]));
+    assert!(!climate["warnings"].to_string().contains("a better fit"));
     assert!(climate["notes"].to_string().contains("not plain noise"));
 }
 

@@ -12,8 +12,6 @@ use crate::problem::Problem;
 pub(crate) const WEAK: f64 = 2.0;
 /// A term that spans less than this share of the rows was placed by the search, and could be elsewhere.
 const LOCAL: f64 = 0.2;
-/// With this many rows to spare, any fit that explains no more than noise would is in doubt.
-const ENOUGH_ROWS: f64 = 30.0;
 /// Each parameter of a shape after its place or rate multiplies the tries by this, up to three times.
 const TRIALS_PER_PARAMETER: f64 = 3.0;
 /// A pattern must hold this many times what a term explains, since the term's shape will not match it.
@@ -30,7 +28,7 @@ pub(crate) struct Verdict {
     pub is_quiet: bool,
     /// Whether they are rounding error.
     pub is_exact: bool,
-    /// Whether some shape explains no more than noise could.
+    /// Whether some shape explains no more than white noise could, so that more searches are needed.
     pub is_faint: bool,
     pub leftover: Option<Leftover>,
     pub doubts: Vec<Doubt>,
@@ -39,7 +37,6 @@ pub(crate) struct Verdict {
 /// A reason to think that a term, known by one of its parameters, is in the wrong place.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum Doubt {
-    Faint(usize),
     /// The residuals hold something of its own kind, and stronger.
     Outweighed(usize, Pattern),
     /// It is a chirp or a sine of other waves, which has too many minima to search, and it leaves much.
@@ -98,15 +95,8 @@ impl Verdict {
             let squares = part.size.squares.min(explained);
             let directions = part.coefficients as f64;
             let share = squares / (squares + residual.squares);
-            if surprise(share, directions, spare + directions, part.trials(problem, &bands))
-                < SUSPECT
-            {
-                verdict.is_faint = true;
-                if is_local || !bands.is_empty() || squares == explained && spare >= ENOUGH_ROWS {
-                    verdict.doubts.push(Doubt::Faint(part.parameter));
-                    continue;
-                }
-            }
+            let trials = part.trials(problem, &bands);
+            verdict.is_faint |= surprise(share, directions, spare + directions, trials) < SUSPECT;
             let is_free =
                 part.shape.iter().all(|&at| problem.space.ranges[at].width().is_infinite());
             let could_take = |lead: &&Lead| match lead.pattern {

@@ -10,6 +10,7 @@ use super::fit::{Estimate, Fit, Holdout};
 use super::gaps;
 use super::linear::Linear;
 use super::scale::restore_scale;
+use super::significance;
 use super::statistics::{self, Ending};
 use super::uncertainty::Residuals;
 use super::warning::Warning;
@@ -98,6 +99,7 @@ pub(crate) fn assess(
             stderr: None,
             stderr_independent: None,
             interval: None,
+            false_alarm: None,
             gap: None,
             period,
             periods_searched: band.map(|(slowest, fastest)| (fastest.recip(), slowest.recip())),
@@ -148,6 +150,7 @@ pub(crate) fn assess(
         }
         let mut solver = Solver::default();
         let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
+        significance::judge(evaluator, residual, &mut estimates, &mut doubts);
         let statistics = linear.map(|linear| {
             let linear = Linear { drifts, ..linear };
             let (estimates, meter) = (&mut estimates, &mut evaluator.meter);
@@ -208,8 +211,6 @@ pub(crate) fn assess(
     warnings.extend(shortfall(&account).or(is_unchecked.then_some(Warning::Unchecked)));
     for doubt in findings.iter().flat_map(|findings| &findings.verdict.doubts) {
         warnings.extend(match *doubt {
-            Doubt::Faint(index) if doubts.contains(&Warning::Narrow(name(index))) => None,
-            Doubt::Faint(index) => Some(Warning::Faint(name(index))),
             Doubt::Rugged(index) => Some(Warning::Rugged(name(index))),
             Doubt::Outweighed(index, pattern) => {
                 Some(Warning::Outweighed { name: name(index), pattern })

@@ -78,6 +78,9 @@ pub struct Estimate {
     pub stderr_independent: Option<f64>,
     /// The confidence interval, within any bounds. An end that the data do not limit is infinite.
     pub interval: Option<(f64, f64)>,
+    /// For the size of a term whose frequency or place was searched for, the chance that noise
+    /// alone gives one as strong.
+    pub false_alarm: Option<f64>,
     /// For the position of a step, the values that predict the same with the other parameters held.
     pub gap: Option<(f64, f64)>,
     /// For a frequency, the period in the units of its axis.

@@ -14,6 +14,7 @@ mod intervals;
 mod linear;
 mod scale;
 mod scatter;
+mod significance;
 mod spread;
 mod statistics;
 mod uncertainty;

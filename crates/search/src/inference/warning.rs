@@ -32,8 +32,13 @@ pub enum Warning {
     Unconverged(Stop),
     /// The residuals hold a pattern, and no global search has settled that no better fit takes it up.
     Unchecked,
-    /// The term of this parameter explains no more than a search would find in noise.
-    Faint(String),
+    /// A term explains no more than a search would find in noise.
+    Faint {
+        /// The term's size.
+        name: String,
+        /// The chance that noise alone gives one as strong.
+        chance: f64,
+    },
     /// The residuals hold something of a term's own kind, and stronger than the term.
     Outweighed {
         /// The term's coefficient.
@@ -99,9 +104,10 @@ impl fmt::Display for Warning {
                 f,
                 "the residuals hold a pattern, and no global search has ruled out a better fit"
             ),
-            Self::Faint(name) => write!(
+            Self::Faint { name, chance } => write!(
                 f,
-                "the term of {name} explains no more than a search finds in noise, so it may not be real"
+                "the term of {name} explains no more than a search finds in noise: noise alone would do as well with a chance of {:.0}%",
+                100.0 * chance
             ),
             Self::Outweighed { name, pattern } => {
                 let kind = match pattern {

@@ -112,7 +112,7 @@ fn advice(warning: &search::Warning, dialect: Dialect) -> Option<String> {
         Unconverged(_) => format!("if a parameter is drifting without limit, bound it with {param}"),
                 Unchecked => format!("run the default search, with more {} if it is limited", option("time")),
         AtEdge(_) => format!("drop its term, or bound its shape with {param}"),
-        Faint(_) => format!("drop it, or say where it should be with {param}"),
+        Faint { .. } => format!("drop it, or say where it should be with {param}"),
         Outweighed { .. } => format!("add a term, or point this one there with {}", option("start")),
                 Rugged(_) => format!("judge it with {}, or give {} near what you expect", option("holdout"), option("start")),
         Overdispersed(_) => format!("check the model, or give 1/sigma² as {} to rescale them", option("weights")),

@@ -16,6 +16,8 @@ pub struct Estimate {
     pub stderr_independent: Option<f64>,
     /// Its confidence interval. An end that the data do not limit is infinite, and null in JSON.
     pub interval: Option<(f64, f64)>,
+    /// For the size of a term that was searched for, the chance that noise gives one as strong.
+    pub false_alarm: Option<f64>,
     /// For the position of a step, the values that predict the same with the other parameters held.
     pub gap: Option<(f64, f64)>,
     /// For a frequency, the period in the units of its axis.
@@ -63,6 +65,7 @@ impl Estimate {
                 stderr,
                 stderr_independent,
                 interval,
+                false_alarm: found.false_alarm,
                 gap,
                 period,
                 periods_searched,
