@@ -16,6 +16,7 @@ mod released;
 mod rows;
 mod score;
 mod select;
+mod significance;
 mod support;
 mod text;
 mod times_of_day;

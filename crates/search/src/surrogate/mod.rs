@@ -1,12 +1,13 @@
-//! Tests a fit against series that share the data's spectrum and nothing else.
+//! Tests a fit against series that share the data's spectrum and values, and nothing else.
 
-use std::f64::consts::TAU;
+mod cycles;
+mod series;
+
 use std::fmt;
 
 use metrics_core::Metric;
-use rand::{RngExt, SeedableRng};
-use rustfft::FftPlannerScalar;
-use rustfft::num_complex::Complex64;
+use rand::SeedableRng;
+use series::{Generator, NEIGHBOURS};
 
 use crate::error::Error;
 use crate::inference::Fit;
@@ -16,7 +17,7 @@ use crate::stop::Stop;
 
 const LEAST_ROWS: usize = 32;
 
-/// How a fit's in-sample correlation ranks among fits to phase-randomized copies of the data.
+/// How a fit's in-sample correlation ranks among fits to reordered copies of the data.
 #[derive(Clone, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Surrogates {
@@ -32,7 +33,7 @@ impl Surrogates {
         1 + self.scores.iter().filter(|&&score| score >= self.real).count()
     }
 
-    /// The chance of so high a rank if the model captures nothing but the spectrum.
+    /// The chance of so high a rank if the model captures nothing but the spectrum and the values.
     pub fn p_value(&self) -> f64 {
         self.rank() as f64 / (self.scores.len() + 1) as f64
     }
@@ -45,9 +46,12 @@ impl fmt::Display for Surrogates {
 }
 
 impl Search<'_> {
-    /// Repeats the search that gave `fit` on `count` surrogates: copies of the series with its
-    /// Fourier amplitudes and random phases (Theiler and others, 1992). The rows must be evenly
-    /// spaced in time, and the model must not read the observations.
+    /// Repeats the search that gave `fit` on `count` surrogates: the series' values in another
+    /// order, with nearly its Fourier amplitudes and random phases. The rows must be evenly spaced
+    /// in time, and the model must not read the observations.
+    ///
+    /// A model made of waves of known period would fit those as well as the data. Its surrogates
+    /// have the smoothed spectrum of its residuals, so the test asks whether the cycles are there.
     ///
     /// A series that is short, has gaps or is ruled by a trend is refused, and so is a model made
     /// of free sinusoids, which fits any surrogate as well as it fits the data.
@@ -60,21 +64,18 @@ impl Search<'_> {
         }
         let real =
             fit.train.get(Metric::Cc).map_err(|reason| Error::Surrogates(reason.to_string()))?;
-        let mut planner = FftPlannerScalar::new();
-        let mut spectrum = Vec::from_iter(
-            observed[rows.clone()].iter().map(|&y| Complex64::new(y / rows.len() as f64, 0.0)),
-        );
-        planner.plan_fft_forward(rows.len()).process(&mut spectrum);
+        let cycles = cycles::known(self.model(), &fit.values(), &fit.predicted, rows.clone());
+        if cycles.is_some_and(|cycles| cycles.round() <= NEIGHBOURS.0 as f64) {
+            let reason = "the series holds too few cycles to tell them from slow noise";
+            return Err(Error::Surrogates(reason.into()));
+        }
+        let residuals = cycles
+            .map(|_| Vec::from_iter(rows.clone().map(|row| observed[row] - fit.predicted[row])));
+        let generator = Generator::new(&observed[rows.clone()], residuals.as_deref());
         let mut stream = Stream::seed_from_u64(!self.seed);
         let mut scores = Vec::new();
         for _ in 0..count {
-            let mut series = spectrum.clone();
-            for bin in 1..rows.len().div_ceil(2) {
-                series[bin] *= Complex64::cis(TAU * stream.random::<f64>());
-                series[rows.len() - bin] = series[bin].conj();
-            }
-            planner.plan_fft_inverse(rows.len()).process(&mut series);
-            observed[rows.clone()].iter_mut().zip(&series).for_each(|(y, value)| *y = value.re);
+            generator.draw(&mut stream, &mut observed[rows.clone()]);
             let fit = self.with_observed(&observed).run()?;
             if fit.account.interruption() == Some(Stop::Cancelled) {
                 break;
