@@ -62,6 +62,6 @@ pub use scores::ScoreBlock;
 pub use search::{
     self, Cancel, Errors, Intervals, Likelihood, Metric, Objective, Optimizer, Parameter,
 };
-pub use select::{Candidate, Method, SelectTask, Selection, select};
+pub use select::{Candidate, FTest, Method, SelectTask, Selection, select};
 pub use table::{self, Dialect, Table};
 pub use text::printable;

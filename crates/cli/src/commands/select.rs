@@ -14,8 +14,9 @@ Examples:
   stagefit select flows.csv --model 'flow ~ c + a*lag(rain, {k})' --grid k=0..10 --race
 
 Each formula is fitted with a block of rows left out, and scored on that block. The formula with
-the least error wins. Within its grid, the choice has the fewest parameters whose error cannot be
-told from the least. Folds that cannot change the choice are skipped.";
+the least error wins. Within its grid, and among formulas nested in it, the choice has the fewest
+parameters whose error cannot be told from the least. A few rows at each end are always fitted, so
+that no block is an extrapolation. Folds that cannot change the choice are skipped.";
 
 /// Choose among formulas by cross-validated error, and refit the winner
 #[derive(Debug, Args)]
@@ -41,7 +42,7 @@ pub struct Select {
     #[arg(long)]
     race: bool,
 
-    /// Choose the least error, even if a grid value with fewer parameters is as good within the noise
+    /// Choose the least error, even if a grid value or nested formula with fewer parameters is as good within the noise
     #[arg(long)]
     least_error: bool,
 

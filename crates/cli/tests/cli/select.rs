@@ -107,3 +107,25 @@ fn the_help_keeps_the_braces_of_its_examples() {
     let help = stdout(&["select", "--help"], "");
     assert!(help.contains("lag(rain, {k})"));
 }
+
+#[test]
+fn a_nested_pair_gets_an_f_test_whatever_its_names() {
+    let errors = noise(30, 0.0, 7);
+    let rows = table("x,y", (0..30).map(|i| format!("{i},{}", 0.02 * (i * i) as f64 + errors[i])));
+    let (line, parabola) = ("a + b*x", "p + q*x + r*x^2");
+    let report = select(&["--model", line, parabola], &rows);
+    let [simple, full] = [line, parabola].map(|model| fit(model, &[], &rows));
+    let mse = |fit: &Value| fit["train"]["mse"].as_f64().unwrap();
+    let test = &report["f_tests"][0];
+    assert_eq!(json!([test["simpler"], test["dof"], report["ends"]]), json!([line, [1, 27], 2]));
+    assert_near(&test["f"], 27.0 * (mse(&simple) / mse(&full) - 1.0), 1e-6);
+    assert_near(
+        &report["candidates"][1]["aicc"],
+        full["aic"].as_f64().unwrap() + 24.0 / 26.0,
+        1e-6,
+    );
+    let text = stdout(&["select", "-", "--model", line, parabola], &rows);
+    assert!(text.contains("AICc") && text.contains("F(1, 27)"), "{text}");
+
+    assert_eq!(select(&["--model", "a*sqrt(x)", parabola], &rows)["f_tests"], json!([]));
+}

@@ -64,11 +64,25 @@ pub fn grouped<T: Eq + Hash>(groups: &[T], count: usize) -> Result<Vec<Fold>, Se
 
 /// Tests on `count` contiguous blocks, and trains on all rows more than `gap` rows from the block.
 pub fn blocks(rows: usize, count: usize, gap: usize) -> Result<Vec<Fold>, SelectError> {
-    check(rows, count, 2)?;
+    inner_blocks(rows, count, gap, 0)
+}
+
+/// Like [`blocks`], but the first and last `ends` rows are in no block, and are always trained on.
+/// No block is then an extrapolation, where a true model can fail by more than a false one does
+/// on all the others.
+pub fn inner_blocks(
+    rows: usize,
+    count: usize,
+    gap: usize,
+    ends: usize,
+) -> Result<Vec<Fold>, SelectError> {
+    let inner = rows.saturating_sub(ends.saturating_mul(2));
+    check(inner, count, 2).and(check(rows, count, 2))?;
     let fold = |index| {
-        let test = block(rows, count, index);
-        let train = (0..test.start.saturating_sub(gap)).chain(test.end.saturating_add(gap)..rows);
-        with_gap(train.collect(), test, gap)
+        let Range { start, end } = block(inner, count, index);
+        let before = 0..ends + start.saturating_sub(gap);
+        let after = ends + end.saturating_add(gap).min(inner)..rows;
+        with_gap(before.chain(after).collect(), ends + start..ends + end, gap)
     };
     (0..count).map(fold).collect()
 }

@@ -67,3 +67,17 @@ fn impossible_folds_are_refused() {
     assert_eq!(folds::forward(9, 2, 3), Err(GapTooWide { gap: 3 }));
     assert!(matches!(folds::blocks(usize::MAX, usize::MAX, 0), Err(FoldsTooLarge { .. })));
 }
+
+#[test]
+fn inner_blocks_always_train_on_the_ends() {
+    let folds = folds::inner_blocks(10, 2, 1, 2).unwrap();
+    assert_eq!(
+        (&folds[0].test[..], &folds[0].train[..]),
+        (&[2, 3, 4][..], &[0, 1, 6, 7, 8, 9][..])
+    );
+    assert_eq!(
+        (&folds[1].test[..], &folds[1].train[..]),
+        (&[5, 6, 7][..], &[0, 1, 2, 3, 8, 9][..])
+    );
+    assert!(folds::inner_blocks(10, 2, 1, usize::MAX).is_err());
+}

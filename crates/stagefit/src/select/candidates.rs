@@ -10,8 +10,11 @@ use crate::error::{Error, Result, ensure};
 use crate::job::Job;
 use crate::problem::{Data, Problem};
 
-/// With fewer, the first and last blocks lie so far from the fitted rows that good models fail.
+/// With fewer, a block's middle lies so far from the fitted rows that good models fail.
 const FOLDS: usize = 10;
+/// The share of the rows, at each end, that is always fitted and never scored. It pins a curve down
+/// there, and hides little.
+const END: f64 = 0.05;
 /// A block's length over the default gap.
 const GAPS_IN_A_BLOCK: usize = 5;
 
@@ -73,16 +76,23 @@ impl<'a> Candidates<'a> {
         })
     }
 
-    /// Blocks of neighbouring rows, and the gap that was left around each.
-    pub fn folds(&self, count: Option<usize>, gap: Option<usize>) -> Result<(Vec<Fold>, usize)> {
-        let count = count.unwrap_or(self.rows.len().clamp(2, FOLDS));
-        let gap =
-            gap.unwrap_or(self.rows.len().div_ceil(GAPS_IN_A_BLOCK.saturating_mul(count.max(1))));
-        let mut folds = folds::blocks(self.rows.len(), count, gap)?;
+    /// Blocks of neighbouring rows, the gap that was left around each, and the rows at each end that
+    /// are in none.
+    pub fn folds(
+        &self,
+        count: Option<usize>,
+        gap: Option<usize>,
+    ) -> Result<(Vec<Fold>, usize, usize)> {
+        let rows = self.rows.len();
+        let ends = (END * rows as f64).round() as usize;
+        let count = count.unwrap_or((rows - 2 * ends).clamp(2, FOLDS));
+        let ends = ends.min(rows.saturating_sub(count) / 2);
+        let gap = gap.unwrap_or(rows.div_ceil(GAPS_IN_A_BLOCK.saturating_mul(count.max(1))));
+        let mut folds = folds::inner_blocks(rows, count, gap, ends)?;
         for Fold { train, test } in &mut folds {
             train.iter_mut().chain(test).for_each(|row| *row = self.rows[*row]);
         }
-        Ok((folds, gap))
+        Ok((folds, gap, ends))
     }
 
     /// The squared error on the `test` rows, after a fit to the `train` rows.
@@ -94,9 +104,7 @@ impl<'a> Candidates<'a> {
         test: &[usize],
     ) -> Result<f64> {
         let (data, problem) = (self.data, &self.problems[formula]);
-        let unseen =
-            Vec::from_iter((0..data.rows.len()).filter(|row| train.binary_search(row).is_err()));
-        let mut model = problem.model(Some(&unseen))?;
+        let mut model = self.model(formula, train)?;
         let seen = model.visible();
         let found = job.prepare(Search::new(&model, &seen), data).threads(1).solve();
         let found = found.map_err(|error| data.explain(error))?;
@@ -116,6 +124,35 @@ impl<'a> Candidates<'a> {
             *last = Some(found.values);
         }
         Ok(test.iter().map(error).sum())
+    }
+
+    /// A formula's fit to all the rows that the formulas share.
+    pub fn fit<Task>(&self, job: &Job<Task>, formula: usize) -> Result<search::Fit> {
+        ensure!(!job.is_cancelled(), Error::Cancelled);
+        let model = self.model(formula, &self.rows)?;
+        let fit = job.prepare(Search::new(&model, &model.visible()), self.data).run()?;
+        ensure!(fit.account.interruption() != Some(Stop::Cancelled), Error::Cancelled);
+        Ok(fit)
+    }
+
+    /// The least RMSE with which a formula follows the curve of `other` at these `values`.
+    pub fn imitate<Task>(
+        &self,
+        job: &Job<Task>,
+        formula: usize,
+        (other, values): (usize, &[f64]),
+    ) -> Result<f64> {
+        let (model, whole) =
+            (self.model(formula, &self.rows)?, self.model(other, &self.rows)?.predict(values)?);
+        let mut curve = vec![f64::NAN; whole.len()];
+        self.rows.iter().for_each(|&row| curve[row] = whole[row]);
+        Ok(job.prepare(Search::new(&model, &curve), self.data).solve()?.value)
+    }
+
+    /// A formula's model, with the response hidden on all but the `seen` rows.
+    fn model(&self, formula: usize, seen: &[usize]) -> Result<FormulaModel> {
+        let unseen = (0..self.data.rows.len()).filter(|row| seen.binary_search(row).is_err());
+        self.problems[formula].model(Some(&Vec::from_iter(unseen)))
     }
 
     pub fn last_values(&self, formula: usize) -> Option<Vec<f64>> {

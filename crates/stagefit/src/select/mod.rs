@@ -4,16 +4,18 @@ mod candidates;
 mod grid;
 mod report;
 mod standings;
+mod whole;
 
 use std::time::Duration;
 
 use candidates::Candidates;
 use formula::{Formula, FormulaModel, Origins};
-pub use report::{Candidate, Method, Selection};
+pub use report::{Candidate, FTest, Method, Selection};
 use search::Cancel;
 use search::select::{Combine, Fold, LossFloor, Rule};
 use standings::Standings;
 use table::Table;
+use whole::Wholes;
 
 use crate::error::Result;
 use crate::fit::{Fit, Fitted, Placed, Placing};
@@ -82,8 +84,8 @@ impl Job<'_, SelectTask> {
         self
     }
 
-    /// Whether the least error wins even if a grid value with fewer parameters is as good within the
-    /// noise.
+    /// Whether the least error wins even if a grid value or a nested formula with fewer parameters is
+    /// as good within the noise.
     pub fn least_error(mut self, least_error: bool) -> Self {
         self.task.least_error = least_error;
         self
@@ -113,7 +115,7 @@ impl Job<'_, SelectTask> {
             candidates = Candidates::new(&data, &placed, &self.parameters)?;
         }
 
-        let (folds, gap) = candidates.folds(task.folds, task.gap)?;
+        let (folds, gap, ends) = candidates.folds(task.folds, task.gap)?;
 
         let loss = |formula: usize, fold: usize| {
             let Fold { train, test } = &folds[fold];
@@ -132,17 +134,22 @@ impl Job<'_, SelectTask> {
                 });
             })
             .run(|&formula, fold| loss(formula, fold.index))?;
-        let mut standings = Standings::new(&selection, candidates.rows.len());
+        let mut standings = Standings::new(&selection, candidates.rows.len() - 2 * ends);
+        let wholes = Wholes::new(self, &candidates);
         if !task.least_error {
-            let templates = Vec::from_iter(filled.iter().map(|formula| formula.template));
-            standings.prefer_simple(
-                &candidates.sizes,
-                &templates,
-                candidates.rounding,
-                &cancel,
-                loss,
-            );
+            let least = standings.least;
+            let is_akin = |simpler: usize| {
+                filled[simpler].template == filled[least].template
+                    || wholes.adds_nothing(simpler, least)
+            };
+            standings.prefer_simple(&candidates.sizes, is_akin, candidates.rounding, &cancel, loss);
         }
+        // Among many formulas, fitting those that were dropped early would undo the saving.
+        for (formula, standing) in standings.all.iter_mut().enumerate() {
+            let is_wanted = formulas.len() <= report::SHOWN || standing.loss().is_some();
+            standing.aicc = is_wanted.then(|| wholes.aicc(formula)).flatten();
+        }
+        let f_tests = wholes.tests(standings.chosen, |formula| filled[formula].text.clone());
 
         let (problem, cancelled) = (&candidates.problems[standings.chosen], cancel.is_cancelled());
         let last_values = candidates.last_values(standings.chosen).filter(|_| cancelled);
@@ -167,11 +174,12 @@ impl Job<'_, SelectTask> {
         };
         let exact = selection.exact && !cancelled;
         let method =
-            Method { rows: candidates.rows.len(), folds: folds.len(), gap, exact, cancelled };
+            Method { rows: candidates.rows.len(), folds: folds.len(), gap, ends, exact, cancelled };
         Ok(Selection::new(
             &filled,
             &standings,
             method,
+            f_tests,
             Fit::new(&fitted, self.dialect)?,
             self.dialect,
         ))

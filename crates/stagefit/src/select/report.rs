@@ -13,10 +13,10 @@ use crate::error::Result;
 use crate::fit::Fit;
 use crate::plot::{self, Trial};
 use crate::text::Align::{Left, Right};
-use crate::text::{Grid, count, number};
+use crate::text::{Grid, count, number, significant};
 
 /// The most candidates that the text lists. JSON has them all.
-const SHOWN: usize = 40;
+pub(super) const SHOWN: usize = 40;
 
 /// The choice among formulas, and the winner's fit.
 #[derive(Clone, Debug, Serialize)]
@@ -28,6 +28,9 @@ pub struct Selection {
     pub least_error: Option<Candidate>,
     /// Every formula, in the order given.
     pub candidates: Vec<Candidate>,
+    /// The choice against the nearest formula that is nested in it, and the nearest that it is
+    /// nested in, where there are such.
+    pub f_tests: Vec<FTest>,
     /// How they were tried.
     #[serde(flatten)]
     pub method: Method,
@@ -51,6 +54,8 @@ pub struct Method {
     pub folds: usize,
     /// The rows on each side of a block that were not fitted either.
     pub gap: usize,
+    /// The rows at each end that were always fitted, and are in no block.
+    pub ends: usize,
     /// Whether running every fold is sure to give the same choice.
     pub exact: bool,
     /// Whether the selection was cancelled.
@@ -70,12 +75,36 @@ pub struct Candidate {
     pub loss: Option<f64>,
     /// The least that the loss could be, if the formula was dropped early.
     pub at_least: Option<f64>,
+    /// The AICc of its fit to all the rows. Among over 40 formulas, only those that ran every fold
+    /// have one.
+    pub aicc: Option<f64>,
     /// Why a fold had no loss.
     pub failure: Option<String>,
     /// The folds that it ran.
     pub folds_run: usize,
     /// The time that they took.
     pub seconds: f64,
+}
+
+/// Whether the parameters that one formula adds to another fit better than chance would, if the
+/// noise is independent.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FTest {
+    /// The formula with fewer parameters.
+    pub simpler: String,
+    /// The formula that can take its shape.
+    pub fuller: String,
+    /// The squares explained for each added parameter, over those left for each spare row.
+    pub f: f64,
+    /// The added parameters, and the spare rows.
+    pub dof: [usize; 2],
+    /// The chance of so large an F if the simpler formula is true.
+    pub p_value: f64,
+    /// Whether an added term's frequency or place was searched for, which makes `p_value` too small.
+    pub searched: bool,
+    /// Whether the residuals could be independent and of one size, as `p_value` assumes.
+    pub plain_noise: bool,
 }
 
 impl Selection {
@@ -114,6 +143,7 @@ impl Selection {
         formulas: &[Filled],
         standings: &Standings,
         method: Method,
+        f_tests: Vec<FTest>,
         fit: Fit,
         dialect: Dialect,
     ) -> Self {
@@ -122,6 +152,7 @@ impl Selection {
             grid: formula.grid.clone(),
             loss: standing.loss(),
             at_least: standing.at_least(),
+            aicc: standing.aicc,
             failure: standing.failure.clone(),
             folds_run: standing.folds_run(),
             seconds: standing.seconds,
@@ -150,6 +181,7 @@ impl Selection {
             folds_run: candidates.iter().map(|candidate| candidate.folds_run).sum(),
             folds_total: candidates.len() * method.folds,
             candidates,
+            f_tests,
             method,
             warnings: Remarks::warnings(warnings, dialect),
             fit,
@@ -165,23 +197,61 @@ fn as_plain_numbers<S: Serializer>(grid: &[(String, f64)], out: S) -> Result<S::
     out.collect_map(grid.iter().map(|(name, value)| (name, plain(*value))))
 }
 
+impl Selection {
+    fn write_tests(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.f_tests.is_empty() {
+            return Ok(());
+        }
+        writeln!(f, "\nF tests of nested formulas")?;
+        for FTest { simpler, fuller, f: ratio, dof: [added, spare], p_value, .. } in &self.f_tests {
+            let [simpler, fuller] = [simpler, fuller].map(|model| model.replace('\n', "; "));
+            let (ratio, p_value) = (significant(*ratio, 3), significant(*p_value, 2));
+            writeln!(
+                f,
+                "  `{fuller}` over `{simpler}`: F({added}, {spare}) = {ratio}, p = {p_value}"
+            )?;
+        }
+        if self.f_tests.iter().any(|test| !test.plain_noise) {
+            writeln!(
+                f,
+                "  F and AICc assume plain noise, and these residuals are not; go by the held-out error."
+            )?;
+        }
+        if self.f_tests.iter().any(|test| test.searched) {
+            writeln!(
+                f,
+                "  F and AICc flatter a wave or peak that was searched for; its false-alarm chance does not."
+            )?;
+        }
+        Ok(())
+    }
+}
+
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(
             f,
-            "Cross-validated on {}: {} blocks, each with a gap of {} on both sides\n",
+            "Cross-validated on {}: {} blocks, each with a gap of {} on both sides",
             count(self.method.rows, "row"),
             self.method.folds,
             count(self.method.gap, "row")
         )?;
+        if self.method.ends > 0 {
+            writeln!(
+                f,
+                "Always fitted, and never scored: {} at each end",
+                count(self.method.ends, "row")
+            )?;
+        }
+        writeln!(f)?;
         let mut shown = Vec::from_iter(&self.candidates);
         if shown.len() > SHOWN {
             shown.sort_by_key(|candidate| {
                 (usize::MAX - candidate.folds_run, candidate.loss.unwrap_or(f64::MAX).to_bits())
             });
         }
-        let mut grid = Grid::new([Left, Right, Right, Left]);
-        grid.row(["", "held-out MSE", "folds", "model"]);
+        let mut grid = Grid::new([Left, Right, Right, Right, Left]);
+        grid.row(["", "held-out MSE", "folds", "AICc", "model"]);
         for candidate in shown.iter().take(SHOWN) {
             let loss = match (candidate.loss, candidate.at_least) {
                 (Some(loss), _) => number(loss),
@@ -193,6 +263,7 @@ impl fmt::Display for Selection {
                 mark.into(),
                 loss,
                 candidate.folds_run.to_string(),
+                candidate.aicc.map_or(String::new(), |aicc| format!("{aicc:.1}")),
                 candidate.model.replace('\n', "; "),
             ]);
         }
@@ -213,6 +284,7 @@ impl fmt::Display for Selection {
                  than noise."
             )?;
         }
+        self.write_tests(f)?;
         self.warnings.write(f, "Warnings")?;
         write!(f, "\nThe winner, refitted on all rows:\n\n{}", self.fit)
     }

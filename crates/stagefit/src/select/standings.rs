@@ -1,8 +1,9 @@
 //! Each formula's losses, and the choice among them.
 //!
 //! The least of many noisy errors often belongs to a formula with a term too many. So within one
-//! formula's grid, the choice goes to the simplest whose error cannot be told from the least. Between
-//! different formulas, fewer parameters are no sign of the truth, and the least error decides.
+//! formula's grid, and among the formulas that it only adds needless terms to, the choice goes to
+//! the simplest whose error cannot be told from the least. Between
+//! unrelated formulas, fewer parameters are no sign of the truth, and the least error decides.
 
 use std::time::Instant;
 
@@ -20,6 +21,8 @@ pub struct Standing {
     pub failure: Option<String>,
     /// The time spent on its folds.
     pub seconds: f64,
+    /// The AICc of its fit to all the rows, if that was made.
+    pub aicc: Option<f64>,
 }
 
 impl Standing {
@@ -68,20 +71,20 @@ impl Standings {
                 Outcome::Failed { reason, .. } => Some(reason.clone()),
                 _ => None,
             };
-            Standing { folds, failure, seconds: candidate.time().as_secs_f64() }
+            Standing { folds, failure, seconds: candidate.time().as_secs_f64(), aicc: None }
         });
         Self { all: all.collect(), least: selection.best, chosen: selection.best, rows }
     }
 
     /// Chooses the formula of least size whose error is within a standard error of the least, and
-    /// which does not clearly lose fold by fold. Only those with the winner's entry in `templates`
-    /// are given that margin, but errors below `rounding` are all alike.
+    /// which does not clearly lose fold by fold. Only one that `is_akin` to the winner
+    /// is given that margin, but errors below `rounding` are all alike.
     ///
     /// `run` gives a formula's squared error on a fold, where that is still needed.
     pub fn prefer_simple(
         &mut self,
         sizes: &[usize],
-        templates: &[usize],
+        is_akin: impl Fn(usize) -> bool,
         rounding: f64,
         cancel: &Cancel,
         run: impl Fn(usize, usize) -> Result<f64, String>,
@@ -94,9 +97,9 @@ impl Standings {
         simpler.sort_by_key(|&index| sizes[index]);
         for equals in simpler.chunk_by(|&a, &b| sizes[a] == sizes[b]) {
             let close = equals.iter().filter_map(|&index| {
-                let is_sibling = templates[index] == templates[self.least];
-                let limit = if is_sibling { margin } else { rounding };
                 let standing = &mut self.all[index];
+                let is_near = standing.failure.is_none() && standing.so_far() <= margin;
+                let limit = if is_near && is_akin(index) { margin } else { rounding };
                 while let Some(fold) = standing.folds.iter().position(Option::is_none) {
                     if standing.failure.is_some()
                         || standing.so_far() > limit
