@@ -1,7 +1,9 @@
 //! `cargo xtask bench trust`: how often a default fit is right, and whether it says so when not.
 
+mod choice;
 mod costs;
 mod coverage;
+mod findings;
 mod planted;
 mod published;
 mod reference;
@@ -57,6 +59,12 @@ enum Part {
     Costs,
     /// Intervals, bands and likelihood fits beside those of R and SciPy. Needs --data.
     Reference,
+    /// Waves and peaks in noise, and planted ones.
+    Findings,
+    /// The size and power of the test against surrogates.
+    Surrogates,
+    /// Choices among formulas by `select`.
+    Choice,
     /// Two stars and three tidal models. Needs --data.
     Hard,
     /// Problems from other projects' test sets. Needs --data.
@@ -91,6 +99,9 @@ fn main() -> Result<()> {
             }
             Part::Costs => costs::run(&arguments, &mut targets),
             Part::Reference => reference::run(&arguments, &mut targets),
+            Part::Findings => findings::false_alarms(&arguments, &mut targets),
+            Part::Surrogates => findings::surrogates(&arguments, &mut targets),
+            Part::Choice => choice::run(&arguments, &mut targets),
             Part::Hard => published::run("hard", &arguments, &mut targets),
             Part::Outside => published::run("outside", &arguments, &mut targets),
         }?;

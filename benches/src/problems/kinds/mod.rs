@@ -4,8 +4,10 @@
 //! most that of the truth plus ten noise variances.
 
 mod aside;
+pub mod choices;
 mod colours;
 pub mod coverage;
+pub mod findings;
 mod known;
 mod varied;
 
