@@ -36,13 +36,16 @@ fn picks_the_planted_number_of_sinusoids() {
 #[test]
 fn the_simplest_formula_wins_unless_the_least_error_is_asked_for() {
     let waves = ["--model", "c + sines(x, {k})", "--grid", "k=0..2"];
-    let rows = noise(400, 0.0, 1)
-        .into_iter()
-        .enumerate()
-        .map(|(i, e)| format!("{i},{}", (TAU * i as f64 / 23.7 + 23.7).sin() + 0.5 * e));
-    let rows = table("x,y", rows);
-    let (simple, least) =
-        (select(&waves, &rows), select(&[&waves[..], &["--least-error"]].concat(), &rows));
+    let rows = |seed| {
+        let wave = |(i, e): (usize, f64)| {
+            format!("{i},{}", (TAU * i as f64 / 23.7 + 23.7).sin() + 0.5 * e)
+        };
+        table("x,y", noise(400, 0.0, seed).into_iter().enumerate().map(wave))
+    };
+    // Only now and then does a term too many have the least error.
+    let mut runs = (0..40).map(rows).map(|rows| (select(&waves, &rows), rows));
+    let (simple, rows) = runs.find(|(report, _)| !report["least_error"].is_null()).unwrap();
+    let least = select(&[&waves[..], &["--least-error"]].concat(), &rows);
     assert_eq!(json!([simple["best"]["grid"]["k"], least["best"]["grid"]["k"]]), json!([1, 2]));
     assert_eq!(simple["least_error"]["loss"], least["best"]["loss"]);
 
@@ -115,7 +118,7 @@ fn a_nested_pair_gets_an_f_test_whatever_its_names() {
     let (line, parabola) = ("a + b*x", "p + q*x + r*x^2");
     let report = select(&["--model", line, parabola], &rows);
     let [simple, full] = [line, parabola].map(|model| fit(model, &[], &rows));
-    let mse = |fit: &Value| fit["train"]["mse"].as_f64().unwrap();
+    let mse = |fit: &Value| fit["train"]["rmse"].as_f64().unwrap().powi(2);
     let test = &report["f_tests"][0];
     assert_eq!(json!([test["simpler"], test["dof"], report["ends"]]), json!([line, [1, 27], 2]));
     assert_near(&test["f"], 27.0 * (mse(&simple) / mse(&full) - 1.0), 1e-6);

@@ -47,7 +47,11 @@ fn every_problem_is_solved_with_no_starts() {
         for seed in 0..3 {
             let fit = model.search().seed(seed).run().unwrap();
             assert!(is_certified(&problem, &fit), "{} with seed {seed}", problem["name"]);
-            assert_eq!(fit.warnings, [], "{}", problem["name"]);
+            // Red noise could give ENSO's two slow cycles.
+            let is_expected = |warning: &search::Warning| {
+                problem["name"] == "ENSO" && matches!(warning, search::Warning::Faint { .. })
+            };
+            assert!(fit.warnings.iter().all(is_expected), "{}: {fit}", problem["name"]);
             assert!(
                 fit.account.evaluations < 60_000,
                 "{}: {}",

@@ -68,8 +68,12 @@ fn chances(
     if findings.is_empty() {
         return Ok(Vec::new());
     }
-    let mut solver = Solver::default();
+    let (mut solver, hosts) = (Solver::default(), hosts(evaluator, values, &findings)?);
     let (mut columns, scales) = solver.derivatives(evaluator, values, residual, free)?;
+    let mut scales = scales.to_vec();
+    for (at, column) in &hosts {
+        (columns[*at], scales[*at]) = (column, 1.0);
+    }
     // A shift of level is no finding, even where the formula has no constant to take it up.
     let mut constant = vec![1.0; problem.rows()];
     problem.weigh(&mut constant);
@@ -102,6 +106,32 @@ fn chances(
         Some(()) => findings.into_iter().zip(terms.iter().map(|term| term.chance)).collect(),
         None => Vec::new(),
     })
+}
+
+/// In `c*(1 - d*peak)` the column of `c` holds the peak too, and would seem to explain it. So beside
+/// such findings, these are the other columns as they would be without them, each with its place.
+fn hosts(
+    evaluator: &mut Evaluator,
+    values: &[f64],
+    findings: &[Finding],
+) -> Result<Vec<(usize, Vec<f64>)>, Halt> {
+    let (problem, mut plain) = (evaluator.problem, values.to_vec());
+    let inner =
+        || findings.iter().filter(|finding| problem.space.nonlinear.contains(&finding.sizes[0]));
+    if inner().next().is_none() {
+        return Ok(Vec::new());
+    }
+    inner().for_each(|finding| plain[finding.sizes[0]] = 0.0);
+    evaluator.meter.charge()?;
+    let others = problem.space.free.iter().enumerate();
+    let others = others.filter(|(_, index)| inner().all(|finding| !finding.own.contains(index)));
+    let columns = others.filter_map(|(at, &index)| {
+        let mut column = vec![0.0; problem.rows()];
+        evaluator.derivative(&plain, index, &mut column);
+        problem.weigh(&mut column);
+        problem.backend.dot(&column, &column).is_normal().then_some((at, column))
+    });
+    Ok(columns.collect())
 }
 
 /// A finding, in terms of the model's columns.
