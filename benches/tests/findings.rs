@@ -2,7 +2,7 @@
 
 use stagefit_benches::problems::kinds::Colour;
 use stagefit_benches::problems::kinds::findings::{
-    ASIDE, Design, PROBES, TUNED, against_surrogates,
+    ASIDE, Design, PROBES, STEP, TUNED, against_surrogates,
 };
 
 const FIRST_SEED: u64 = 1_000_000;
@@ -15,7 +15,9 @@ fn share(of: &[f64], test: fn(f64) -> bool) -> f64 {
 fn terms_in_noise_are_doubted_and_planted_ones_are_not() {
     let colours = [Colour::White, Colour::Time(0.8), Colour::Walk, Colour::Flicker];
     let (mut in_noise, mut planted, mut seeds) = (Vec::new(), Vec::new(), FIRST_SEED..);
-    for (formula, colour) in TUNED.into_iter().chain(ASIDE).flat_map(|f| colours.map(|c| (f, c))) {
+    for (formula, colour) in
+        TUNED.into_iter().chain(ASIDE).chain([STEP]).flat_map(|f| colours.map(|c| (f, c)))
+    {
         for ((rows, is_even), seed) in [(120, true), (60, false)].into_iter().zip(&mut seeds) {
             let design = Design { formula, rows, is_even, is_weighted: seed % 3 == 0, colour };
             in_noise.extend(design.in_noise(seed).unwrap());

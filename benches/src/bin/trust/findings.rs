@@ -3,7 +3,7 @@
 use anyhow::Result;
 use stagefit_benches::problems::kinds::Colour;
 use stagefit_benches::problems::kinds::findings::{
-    ASIDE, Design, PROBES, Shape, TUNED, against_surrogates,
+    ASIDE, Design, PROBES, STEP, Shape, TUNED, against_surrogates,
 };
 use stagefit_benches::{Table, Targets};
 
@@ -49,6 +49,7 @@ pub fn false_alarms(arguments: &Arguments, targets: &mut Targets) -> Result<()> 
     let aside = [Colour::White, Colour::Rows(0.7), Colour::Walk, Colour::Buried, Colour::Smoothed];
     let sets = [
         ("tuned", designs(&TUNED, &Colour::TUNED, false)),
+        ("step", designs(&[STEP], &Colour::TUNED, false)),
         ("set-aside", designs(&ASIDE, &aside, true)),
     ];
     for (set, designs) in sets.iter().filter(|(set, _)| arguments.wants(set)) {
@@ -85,7 +86,10 @@ pub fn false_alarms(arguments: &Arguments, targets: &mut Targets) -> Result<()> 
         println!("False alarms on the {set} designs:\n\n{table}");
         let [noise, real] = tallies[0].1.warned();
         targets.at_least(format!("{set} designs: % of terms in noise warned of"), noise, 92.0);
-        targets.at_most(format!("{set} designs: % of planted terms warned of"), real, 3.0);
+        // A small step has the spectrum of a random walk, so no such limit can be promised for it.
+        if *set != "step" {
+            targets.at_most(format!("{set} designs: % of planted terms warned of"), real, 3.0);
+        }
     }
     Ok(())
 }

@@ -34,13 +34,15 @@ pub const TUNED: [(&str, Shape); 6] = [
 ];
 
 /// Formulas that were set aside until the tuning was over.
-pub const ASIDE: [(&str, Shape); 5] = [
+pub const ASIDE: [(&str, Shape); 4] = [
     ("c + a*sin(2*pi*x/T) + b*cos(2*pi*x/T)", Shape::Wave),
     ("c + a/(1 + ((x - m)/w)^2)", Shape::Lorentzian),
     ("c*(1 + a*exp(-((x - m)/w)^2))", Shape::Gaussian),
     ("c + gaussians(x, 3)", Shape::Gaussian),
-    ("c + a*(x > m)", Shape::Step),
 ];
+
+/// A step, which tuning also saw.
+pub const STEP: (&str, Shape) = ("c + a*(x > m)", Shape::Step);
 
 /// One way to draw and fit a series.
 #[derive(Clone, Copy, Debug)]

@@ -44,6 +44,8 @@ pub(super) struct LinearFit<'b> {
     inverse: DMatrix<f64>,
     /// What was fitted, as a combination of the columns.
     target: DVector<f64>,
+    /// What is left of it.
+    left: DVector<f64>,
     /// The sum of squares that is left in each band.
     pub squares: Vec<f64>,
     /// Each band's cosines, less what the columns take up.
@@ -111,6 +113,7 @@ impl Bands {
                 .collect(),
             inverse,
             target,
+            left,
         })
     }
 
@@ -128,17 +131,22 @@ impl Bands {
 }
 
 impl LinearFit<'_> {
-    /// What a term explains with the `held` columns left out of the fit, which include those of its
-    /// curve. `None` if that is nothing.
-    pub fn share(&self, term: &Term, held: &[usize]) -> Option<Share> {
-        let curve = self.bands.curve(term);
+    /// What a term explains in the bands from `first` on, with the `held` columns left out of the
+    /// fit. Those include the columns of its curve. `None` if it explains nothing.
+    pub fn share(&self, term: &Term, held: &[usize], first: usize) -> Option<Share> {
+        let (Bands { products, total, .. }, curve) = (self.bands, self.bands.curve(term));
         // These columns of the inverse span what is left of the held ones after fitting the rest.
         let duals = self.inverse.select_columns(held);
         let distinct = &duals * duals.select_rows(held).lu().solve(&curve.select_rows(held))?;
         let mut by_band = self.bands.squares(&distinct);
+        let multiple = 1.0 + distinct.dot(&(total * &self.target)) / by_band.iter().sum::<f64>();
+        by_band.get_mut(..first)?.fill(0.0);
         let norm = by_band.iter().sum::<f64>().sqrt();
         by_band.iter_mut().for_each(|part| *part = *part / norm / norm);
-        let overlap = norm + distinct.dot(&(&self.bands.total * &self.target)) / norm;
+        // Over all bands, the residuals have nothing in common with the term.
+        let skipped: f64 =
+            products[..first].iter().map(|own| distinct.dot(&(own * &self.left))).sum();
+        let overlap = multiple * norm - skipped / norm;
         // Where terms nearly cancel, the ridge leaves this much of them unfitted.
         let resolved = overlap.abs() - RIDGE.sqrt() * curve.norm().max(self.target.norm());
         (resolved > 0.0).then_some(Share { squares: resolved * resolved, by_band })

@@ -9,7 +9,7 @@ mod finding;
 mod spectra;
 mod trials;
 
-use bands::Bands;
+use bands::{Bands, LinearFit, Share};
 use finding::{Finding, Sought};
 use spectra::Spectra;
 use trials::Trials;
@@ -26,6 +26,8 @@ const DOUBTFUL: f64 = 0.05;
 /// One in this many doubtful findings, the weakest, is given back to the noise in each round. Two
 /// that share a real peak are each needless beside the other, so they must not all go at once.
 const ROUNDS: usize = 4;
+/// Without so many of the slowest bands, a step is judged by about a sixth of the rows on each side.
+const SLOW_BANDS: usize = 6;
 /// A long record is summed in blocks, of which it keeps at least this many.
 const LEAST_BLOCKS: usize = 1024;
 /// A block spans at most this many radians of any finding, which then loses under 1% of its squares.
@@ -89,12 +91,11 @@ fn chances(
         problem.backend.combine(0.0, parts, &mut curve);
         let angle = angle_per_row(&curve, order);
         let own = finding.own.iter().filter_map(place).collect();
-        let is_placed = matches!(finding.sought, Sought::Place { .. });
         Term {
             multiples,
             own,
             angle,
-            is_placed,
+            sought: finding.sought,
             trials: Trials::new(problem, finding, values, angle),
             chance: 1.0,
         }
@@ -142,9 +143,23 @@ struct Term {
     own: Vec<usize>,
     /// About how many radians its curve turns from one row to the next.
     angle: f64,
-    is_placed: bool,
+    sought: Sought,
     trials: Trials,
     chance: f64,
+}
+
+impl Term {
+    /// The ways to measure it. With its shape held, it stands out best from white noise. On a
+    /// baseline that wanders, a peak or a step stands out better from its own flanks.
+    fn shares(&self, fit: &LinearFit) -> Vec<Share> {
+        let sizes = Vec::from_iter(self.multiples.iter().map(|&(at, _)| at));
+        let from_flanks = match self.sought {
+            Sought::Rate(_) => None,
+            Sought::Place { .. } => fit.share(self, &sizes, 0),
+            Sought::Step => fit.share(self, &self.own, SLOW_BANDS),
+        };
+        fit.share(self, &self.own, 0).into_iter().chain(from_flanks).collect()
+    }
 }
 
 /// Sets each term's chance. Terms that fit noise leave the residuals too small, which flatters the
@@ -155,12 +170,7 @@ fn weigh(problem: &Problem, bands: &Bands, terms: &mut [Term]) -> Option<()> {
         let fit = bands.without(&fallen)?;
         let spectra = Spectra::new(problem.data(), bands, &fit);
         for term in &mut standing {
-            // With its width free, a peak is measured from its own flanks and not from a baseline
-            // that wanders. With its shape held it is measured best in white noise.
-            let sizes = Vec::from_iter(term.multiples.iter().map(|&(at, _)| at));
-            let views = [Some(&term.own), term.is_placed.then_some(&sizes)].into_iter().flatten();
-            let shares = Vec::from_iter(views.filter_map(|held| fit.share(term, held)));
-            term.chance = spectra.false_alarm(&shares, &term.trials);
+            term.chance = spectra.false_alarm(&term.shares(&fit), &term.trials);
         }
         standing.sort_by(|a, b| a.chance.total_cmp(&b.chance));
         let doubtful = standing.iter().filter(|term| term.chance > DOUBTFUL).count();
