@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use series::{Generator, NEIGHBOURS};
 
 use crate::error::Error;
-use crate::inference::Fit;
+use crate::inference::{Errors, Fit, Intervals};
 use crate::problem::Stream;
 use crate::search::Search;
 use crate::stop::Stop;
@@ -76,7 +76,9 @@ impl Search<'_> {
         let mut scores = Vec::new();
         for _ in 0..count {
             generator.draw(&mut stream, &mut observed[rows.clone()]);
-            let fit = self.with_observed(&observed).run()?;
+            // Only the score is wanted.
+            let search = self.with_observed(&observed).errors(Errors::Independent);
+            let fit = search.intervals(Intervals::Linear).run()?;
             if fit.account.interruption() == Some(Stop::Cancelled) {
                 break;
             }

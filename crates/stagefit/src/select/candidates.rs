@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use formula::{Formula, FormulaModel};
 use search::select::{Fold, folds};
-use search::{Model, Parameter, Search, Stop};
+use search::{Intervals, Model, Parameter, Search, Stop};
 
 use crate::error::{Error, Result, ensure};
 use crate::job::Job;
@@ -130,7 +130,10 @@ impl<'a> Candidates<'a> {
     pub fn fit<Task>(&self, job: &Job<Task>, formula: usize) -> Result<search::Fit> {
         ensure!(!job.is_cancelled(), Error::Cancelled);
         let model = self.model(formula, &self.rows)?;
-        let fit = job.prepare(Search::new(&model, &model.visible()), self.data).run()?;
+        let fit = job
+            .prepare(Search::new(&model, &model.visible()), self.data)
+            .intervals(Intervals::Linear)
+            .run()?;
         ensure!(fit.account.interruption() != Some(Stop::Cancelled), Error::Cancelled);
         Ok(fit)
     }

@@ -15,8 +15,6 @@ use crate::job::Job;
 const HOLDS: f64 = 1e-6;
 /// Added parameters with a greater p-value than this are not shown to be needed.
 const NEEDED: f64 = 0.05;
-/// Standard errors this many times the textbook ones show that the noise is not plain.
-const WIDER: f64 = 1.1;
 /// The most formulas, on each side of the choice, that are tried as its nested neighbour.
 const NEIGHBOURS: usize = 3;
 
@@ -98,15 +96,14 @@ impl<'w, 'a> Wholes<'w, 'a> {
     fn whole(&self, formula: usize) -> Option<&Whole> {
         let fit = || {
             let fit = self.candidates.fit(self.job, formula).ok()?;
+            let statistics = fit.statistics.as_ref();
             Some(Whole {
                 values: fit.values(),
                 mse: fit.train.get(Metric::Mse).ok()?,
-                aicc: fit.statistics.as_ref().and_then(|statistics| statistics.aicc),
+                aicc: statistics.and_then(|own| own.aicc),
                 findings: fit.parameters.iter().filter(|own| own.false_alarm.is_some()).count(),
-                is_noisier: fit.parameters.iter().any(|own| {
-                    own.stderr
-                        .zip(own.stderr_independent)
-                        .is_some_and(|(real, plain)| real > WIDER * plain)
+                is_noisier: statistics.is_some_and(|own| {
+                    own.serial.is_some() || own.shared.is_some() || own.uneven.is_some()
                 }),
             })
         };
