@@ -118,7 +118,7 @@ fn a_nested_pair_gets_an_f_test_whatever_its_names() {
     let (line, parabola) = ("a + b*x", "p + q*x + r*x^2");
     let report = select(&["--model", line, parabola], &rows);
     let [simple, full] = [line, parabola].map(|model| fit(model, &[], &rows));
-    let mse = |fit: &Value| fit["train"]["rmse"].as_f64().unwrap().powi(2);
+    let mse = |fit: &Value| fit["train"]["scores"]["mse"].as_f64().unwrap();
     let test = &report["f_tests"][0];
     assert_eq!(json!([test["simpler"], test["dof"], report["ends"]]), json!([line, [1, 27], 2]));
     assert_near(&test["f"], 27.0 * (mse(&simple) / mse(&full) - 1.0), 1e-6);
