@@ -73,8 +73,8 @@ pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
 pub use evaluation::Progress;
 pub use evidence::{Leftover, Pattern};
 pub use inference::{
-    Alternative, Confidence, Covariance, Errors, Estimate, Fit, Holdout, Intervals, Loadings,
-    Minimum, Serial, Spread, StandardError, Statistics, Uneven, Warning,
+    Along, Alternative, Confidence, Covariance, Errors, Estimate, Fit, Holdout, Intervals,
+    Loadings, Minimum, Serial, Spread, StandardError, Statistics, Uneven, Warning,
 };
 pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};

@@ -31,6 +31,11 @@ const DECAY: Curve = Curve {
     ],
     at: |x| 100.0 * (-0.5 * x).exp() + 2.0,
 };
+const FADING: Curve = Curve {
+    formula: "area = a/k; a*exp(-k*x)",
+    truth: &[("a", 20.0), ("k", 1.0), ("area", 20.0)],
+    at: |x| 20.0 * (-x).exp(),
+};
 const SATURATION: Curve = Curve {
     formula: "slope = v/m; v*x/(m + x)",
     truth: &[("v", 100.0), ("m", 2.0), ("slope", 50.0)],
@@ -115,7 +120,7 @@ const WHITE: Noise = Noise::Of(Colour::White, 2.0);
 const TENTH: Noise = Noise::Proportional(Colour::White, 0.1);
 
 /// The designs that the rules for errors were tuned on.
-pub const TUNED: [Design; 24] = [
+pub const TUNED: [Design; 28] = [
     design("6 rows, saturation", SATURATION, Rows::Dilutions(6), WHITE),
     design("12 rows, decay", DECAY, Rows::Even(12), WHITE),
     design("white, decay", DECAY, Rows::Even(50), WHITE),
@@ -153,6 +158,19 @@ pub const TUNED: [Design; 24] = [
     under(
         Likelihood::Robust,
         design("a third outliers, robust", DECAY, Rows::Even(60), Noise::Outliers(1.0 / 3.0)),
+    ),
+    under(Likelihood::Robust, design("proportional, robust", DECAY, Rows::Even(60), TENTH)),
+    under(
+        Likelihood::Robust,
+        design("10 clean rows, robust", LINE, Rows::Even(10), Noise::Outliers(0.0)),
+    ),
+    under(
+        Likelihood::Poisson,
+        design("a tail of zeros, as Poisson", FADING, Rows::Even(60), Noise::Counts(1.0)),
+    ),
+    under(
+        Likelihood::Binomial,
+        design("0 or 1, as binomial", SIGMOID, Rows::Even(150), Noise::Trials(1)),
     ),
 ];
 

@@ -73,6 +73,27 @@ fn a_response_that_is_reached_twice_has_no_solution() {
 }
 
 #[test]
+fn a_cycle_cannot_hide_its_crossings_from_the_scan() {
+    let folder = Folder::new();
+    let rows = noise(1201, 0.0, 2).into_iter().zip(0..).map(|(noise, row)| {
+        let x = f64::from(row) / 6.0;
+        format!("{x},{}", 0.1 * x + (std::f64::consts::TAU * x).sin() + 0.05 * noise)
+    });
+    let (path, _) = saved(&folder, "c + b*x + waves(x, 1)", &[], &table("x,y", rows));
+    assert!(predict(&path, &["--solve", "x"], "y\n10.05\n", "y,x,lower,upper").0[0][1].is_nan());
+}
+
+#[test]
+fn a_weight_follows_the_input_that_is_sought() {
+    let folder = Folder::new();
+    let (path, _) =
+        saved(&folder, "a + b*x", &["--weights", "1/x^2"], &ten_rows(1.0, |x| 30.0 * x));
+    let (rows, _) = predict(&path, &["--solve", "x"], "y\n150\n", "y,x,lower,upper");
+    let (back, _) = predict(&path, &["--intervals"], &format!("x\n{}\n", rows[0][2]), BANDS);
+    assert!((back[0][5] - 150.0).abs() < 1e-9, "{back:?}");
+}
+
+#[test]
 fn a_new_observation_needs_its_weight() {
     let folder = Folder::new();
     let input = "x,y,sd\n1,2.1,0.1\n2,3.8,0.2\n3,6.3,0.4\n";

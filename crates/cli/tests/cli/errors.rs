@@ -73,7 +73,7 @@ fn a_profile_that_meets_a_better_fit_replaces_it() {
         "x,y",
         rows((0..20).map(|row| f64::from(row) / 19.0), |row, _| 0.2 + noise[row] - mean),
     );
-    let model = "k^2 + 0.1*k*x";
+    let model = "k^2 + 0.3*k*(x - 0.5)";
     let local = |start, more: &[&str]| {
         let flags = [
             "--optimizer",
@@ -170,6 +170,32 @@ fn an_onset_has_its_gap_and_the_height_allows_for_it() {
         "{height}"
     );
     assert_eq!(report["warnings"], serde_json::json!([]));
+}
+
+#[test]
+fn weights_that_are_not_those_of_the_noise_are_allowed_for() {
+    let noise = noise(300, 0.0, 9);
+    let weight = |row: usize| 0.01 * 1.6f64.powi((row * 7 % 13) as i32);
+    let input = table("w,y", (0..300).map(|row| format!("{},{}", weight(row), noise[row])));
+    let report = fit("y ~ c", &["--weights", "w", "--order", "none"], &input);
+    let truth = (0..300).map(|row| weight(row).powi(2)).sum::<f64>().sqrt()
+        / (0..300).map(weight).sum::<f64>();
+    assert_near(&report["parameters"]["c"]["stderr"], truth, 0.15 * truth);
+}
+
+#[test]
+fn coarse_rounding_does_not_pass_for_an_exact_fit() {
+    let noise = noise(80, 0.0, 10);
+    let input = table(
+        "x,y",
+        rows((0..80).map(|row| f64::from(row) / 8.0), |row, x| {
+            (5.0 + 0.03 * x + 0.45 * noise[row]).round()
+        }),
+    );
+    assert!(fit("a + b*x", &["--objective", "mae"], &input)["parameters"]["b"]["stderr"].is_null());
+    let robust = fit("a + b*x", &["--noise", "robust"], &input);
+    assert!(number(&robust["parameters"]["b"]["stderr"]) > 0.01);
+    assert_eq!(robust["noise"]["outliers"], serde_json::json!([]));
 }
 
 #[test]

@@ -21,6 +21,18 @@ fn poisson_rates_have_their_closed_form() {
 }
 
 #[test]
+fn a_rate_with_no_counts_is_zero_and_may_be_more() {
+    let counts = [3, 5, 2, 4, 4, 6, 1, 3, 4, 4];
+    let input = table("x,y", counts.iter().flat_map(|count| ["0,0".into(), format!("1,{count}")]));
+    let report = fit("if(x > 0.5, b, a)", &["--noise", "poisson"], &input);
+    let (none, some) = (&report["parameters"]["a"], &report["parameters"]["b"]);
+    assert_near(&none["value"], 0.0, 1e-12);
+    // The deviance of ten empty rows is 20 times the rate.
+    assert_near(&none["interval"][1], 3.841_459 / 20.0, 1e-3);
+    assert_near(&some["stderr"], 0.6, 1e-6);
+}
+
+#[test]
 fn binomial_shares_are_pooled_by_their_trials() {
     let input = "x,y,n\n0,0.2,10\n0,0.35,40\n1,1,5\n1,0.8,15\n";
     let flags = [

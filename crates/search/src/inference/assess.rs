@@ -125,8 +125,7 @@ pub(crate) fn assess(
             && shortfall(&account).is_none()
     });
     let is_early = account.interruption().is_some() || account.reached_target;
-    let (ending, scored) =
-        (Ending { has_errors: loss.is_some(), is_early, blocked }, case.plain.data());
+    let (ending, scored) = (Ending { has_errors: loss.is_some(), is_early, blocked }, case.scored);
     let assessed = Evaluator::apart(problem, meter, |evaluator| {
         let result = evaluator.runner.instance.predict(values, &mut predicted);
         evaluator.absorb(result, &mut predicted);

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::covariance::Confidence;
 use crate::error::Error;
 use crate::names::by_name;
-use crate::noise::{Likelihood, RowLoss};
+use crate::noise::{Growth, Likelihood, RowLoss};
 use crate::problem::{Data, Problem};
 
 /// What standard errors take the noise to be.
@@ -77,13 +77,17 @@ impl FromStr for Intervals {
 
 /// The problem that a fit is of.
 pub(crate) struct Case<'c> {
-    /// With the caller's own weights, by which the fit is scored.
+    /// With the weights that the `loss` takes: the caller's own, and those of any `growth`.
     pub plain: &'c Problem<'c>,
     /// With the weights under which least squares stands for the likelihood near the fit.
     pub working: &'c Problem<'c>,
+    /// The fitted and held-out rows with the caller's own weights, by which the fit is scored.
+    pub scored: &'c Data,
     pub holdout: Option<&'c Data>,
     /// The likelihood, unless it is the normal one.
     pub loss: Option<RowLoss>,
+    /// How the noise under a robust fit grows, if it does.
+    pub growth: Option<Growth>,
     /// The fitted rows' weights over those that the caller gave.
     pub weight_unit: f64,
     pub errors: Errors,

@@ -7,6 +7,9 @@ use super::uncertainty::Residuals;
 
 /// A row with less variance than this, in counts, is nearly always empty and says little.
 const LEAST_VARIANCE: f64 = 0.5;
+/// With less variance than this, a row's residual is too skewed to show correlation. This share of the
+/// rows may be so.
+const SPARSE: (f64, f64) = (0.1, 0.25);
 /// The chances below which counts are taken to scatter more, and less, than they should.
 const CHANCES: (f64, f64) = (0.02, 0.002);
 /// How far from a whole number a count may be, as shares are written with few digits.
@@ -19,6 +22,22 @@ pub(super) fn are_counts(case: &Case) -> bool {
     counts
         .into_iter()
         .all(|count| count >= 0.0 && (count - count.round()).abs() <= ROUNDING * count.min(1.0))
+}
+
+/// Whether the rows can show uneven noise, and whether they can show correlation. A row that is all but
+/// certain to be empty has a residual of nearly zero, whatever the noise is like.
+pub(super) fn can_show(case: &Case, residuals: &Residuals) -> (bool, bool) {
+    let (likelihood, data) = (case.likelihood(), case.plain.data());
+    if !likelihood.is_of_counts() {
+        return (true, true);
+    }
+    let variances = residuals.predicted.iter().enumerate();
+    let variances = variances.map(|(row, &own)| data.weight(row) * likelihood.variance(own));
+    let sparse = variances.clone().filter(|&variance| variance < SPARSE.0).count();
+    (
+        variances.clone().all(|own| own >= LEAST_VARIANCE),
+        (sparse as f64) < SPARSE.1 * data.len() as f64,
+    )
 }
 
 /// For a likelihood of counts: how many times its variance the residuals show, and the degrees of

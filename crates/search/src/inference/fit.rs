@@ -148,10 +148,23 @@ pub struct Statistics {
 pub struct Uneven {
     /// Its largest size over its smallest.
     pub ratio: f64,
-    /// The model's input that it changes along, or `None` for the size of the prediction.
-    pub input: Option<usize>,
-    /// The power of the prediction that its variance goes as, or 0 along an input.
+    /// What it changes along.
+    pub along: Along,
+    /// The power of the prediction that its variance goes as, or 0 along anything else.
     pub power: f64,
+}
+
+/// What the size of noise may change along.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Along {
+    /// The size of the prediction.
+    #[default]
+    Prediction,
+    /// The input at this place among the model's.
+    Input(usize),
+    /// The rows' weights, which are then not those of the noise.
+    Weight,
 }
 
 /// Noise that is correlated between neighbouring rows.

@@ -25,6 +25,6 @@ pub(crate) use assess::{Assessed, assess, examine, tidy};
 pub(crate) use case::Case;
 pub use case::{Errors, Intervals};
 pub use covariance::{Confidence, Covariance, Loadings, StandardError};
-pub use fit::{Estimate, Fit, Holdout, Minimum, Serial, Statistics, Uneven};
+pub use fit::{Along, Estimate, Fit, Holdout, Minimum, Serial, Statistics, Uneven};
 pub use spread::Spread;
 pub use warning::Warning;

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::covariance::StandardError;
+use super::fit::Along;
 use crate::noise::Likelihood;
 
 /// The size of the noise on a new row.
@@ -10,8 +11,10 @@ use crate::noise::Likelihood;
 pub struct Spread {
     /// What the variance is a multiple of.
     pub likelihood: Likelihood,
-    /// The model's input that the size runs along, or `None` for the size of the prediction.
-    pub input: Option<usize>,
+    /// Whether an observation times its weight is a whole number.
+    pub is_whole: bool,
+    /// What the size runs along.
+    pub along: Along,
     /// Places along that, ascending, each with the size there on a row of unit weight. There is at
     /// least one, and one alone holds everywhere.
     pub knots: Vec<(f64, f64)>,
@@ -20,9 +23,13 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// On a row with this prediction, value of [`input`](Self::input) and weight.
-    pub fn at(&self, predicted: f64, input: Option<f64>, weight: f64) -> StandardError {
-        let (knots, place) = (&self.knots[..], input.unwrap_or(predicted.abs()));
+    /// On a row with this prediction, weight, and value of any input that it runs along.
+    pub fn at(&self, predicted: f64, weight: f64, input: f64) -> StandardError {
+        let (knots, place) = match self.along {
+            Along::Prediction => (&self.knots[..], predicted.abs()),
+            Along::Input(_) => (&self.knots[..], input),
+            Along::Weight => (&self.knots[..], weight),
+        };
         let line = |a: (f64, f64), b: (f64, f64)| a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0);
         // Beyond the fitted rows, noise that grew goes on growing, and noise that shrank does not.
         let beyond = |end: (f64, f64)| line(end, knots[knots.len() / 2]).max(end.1);
@@ -34,5 +41,13 @@ impl Spread {
         };
         let size = size * (self.likelihood.variance(predicted) / weight).sqrt();
         StandardError { size, freedom: self.freedom }
+    }
+
+    /// The observations within `reach` of this prediction, on a row of this `weight`.
+    pub fn interval(&self, predicted: f64, reach: f64, weight: f64) -> (f64, f64) {
+        let (least, most) = self.likelihood.limits();
+        let end = |end: f64| if self.is_whole { (end * weight).round() / weight } else { end };
+        let (low, high) = (end(predicted - reach).max(least), end(predicted + reach).min(most));
+        (low.min(predicted), high.max(predicted))
     }
 }

@@ -71,7 +71,12 @@ pub(super) fn gather(
     warnings.extend(flaws::undetermined(linear, estimates, *variance));
     warnings.extend(flaws::odd_terms(linear, estimates, *shown));
 
-    let has_errors = ending.has_errors || !is_above(SETTLED);
+    // Where rounding is coarser than the noise, the least absolute errors stick to its grid.
+    let is_stuck = residuals.loss == Loss::Absolute
+        && data.resolution().is_some_and(|step| {
+            data.rmse(problem.backend.dot(&residuals.values, &residuals.values)) < step
+        });
+    let has_errors = !is_stuck && (ending.has_errors || !is_above(SETTLED));
     let is_minimum = !is_above(SETTLED) || is_walled || case.loss.is_some();
     let is_settled =
         ending.has_errors && residuals.loss == Loss::Squared && !ending.is_early && is_minimum;
@@ -105,7 +110,7 @@ pub(super) fn gather(
         aic: criterion(2.0),
         aicc: criterion(2.0 * rows / (rows - count - 1.0).max(0.0)),
         bic: criterion(rows.ln()),
-        uneven: scatter.as_ref().and_then(|scatter| scatter.uneven()),
+        uneven: errors.uneven(case, residuals),
         shared: scatter.as_ref().and_then(|scatter| scatter.shared()),
         serial: scatter.as_ref().and_then(|scatter| scatter.serial()),
         dispersion: errors.dispersion,

@@ -4,11 +4,15 @@ use std::borrow::Cow;
 
 use super::case::{Case, Errors};
 use super::covariance::{Covariance, KNOWN};
-use super::dispersion::dispersion;
+use super::dispersion::{are_counts, can_show, dispersion};
+use super::fit::{Along, Uneven};
 use super::linear::Linear;
 use super::scatter::{Layout, Scatter, Study};
 use super::spread::Spread;
 use crate::noise::{Likelihood, Loss, bisquare_pulls};
+
+/// Steps in which a robust fit's growing noise is tabled. They crowd towards zero, where it bends.
+const KNOTS: u32 = 16;
 
 /// A fit's residuals, scaled as least squares scales them, and its predictions on the same rows.
 pub(super) struct Residuals {
@@ -65,8 +69,21 @@ impl<'s> Uncertainty<'s> {
 
         let is_open = case.errors == Errors::Auto && !is_exact;
         let residual = if *loss == Loss::Squared { &pulls[..] } else { residual };
-        let study = Study { problem, layouts, residual, predicted, loss: *loss, directions };
-        let scatter = is_open.then(|| study.run(|| linear.orthonormal())).flatten();
+        let (may_be_uneven, may_be_akin) = can_show(case, residuals);
+        let has_own_weights = matches!(case.likelihood(), Likelihood::Normal | Likelihood::Robust)
+            && case.growth.is_none();
+        let study = Study {
+            problem,
+            layouts,
+            residual,
+            predicted,
+            loss: *loss,
+            may_be_uneven,
+            has_own_weights,
+            directions,
+        };
+        let scatter =
+            (is_open && may_be_akin).then(|| study.run(|| linear.orthonormal())).flatten();
         let dispersion =
             (is_open && scatter.is_none()).then(|| dispersion(case, residuals, spare)).flatten();
         let covariance = match (&scatter, dispersion) {
@@ -111,6 +128,17 @@ impl<'s> Uncertainty<'s> {
         white
     }
 
+    /// How the noise's size varies, if it does.
+    pub fn uneven(&self, case: &Case, residuals: &Residuals) -> Option<Uneven> {
+        let grown = case.growth.map(|growth| {
+            let least =
+                residuals.predicted.iter().fold(growth.top, |least, own| least.min(own.abs()));
+            let ratio = growth.at(growth.top) / growth.at(least);
+            Uneven { ratio, along: Along::Prediction, power: 2.0 * growth.power }
+        });
+        grown.or(self.scatter.as_ref().and_then(Scatter::uneven))
+    }
+
     /// The noise on a new row, unless the residuals have no freedom to show it.
     pub fn spread(&self, case: &Case, residuals: &Residuals, spare: f64) -> Option<Spread> {
         let (data, residual) = (case.working.data(), &residuals.values);
@@ -122,10 +150,25 @@ impl<'s> Uncertainty<'s> {
             Some(scatter) => scatter.knots(residuals.loss),
             None => (vec![(0.0, variance.sqrt())], self.freedom),
         };
-        knots.iter_mut().for_each(|knot| knot.1 /= data.unit * case.weight_unit.sqrt());
+        let mut along = self.scatter.as_ref().and_then(Scatter::uneven).map(|own| own.along);
+        if let Some(growth) = case.growth {
+            if along != Some(Along::Prediction) {
+                let size = knots.iter().map(|knot| knot.1).sum::<f64>() / knots.len() as f64;
+                knots = (0..=KNOTS)
+                    .map(|at| (growth.top * (f64::from(at) / f64::from(KNOTS)).powi(3), size))
+                    .collect();
+            }
+            knots.iter_mut().for_each(|knot| knot.1 *= growth.at(knot.0));
+            along = Some(Along::Prediction);
+        }
+        for (place, size) in &mut knots {
+            *place /= if along == Some(Along::Weight) { case.weight_unit } else { 1.0 };
+            *size /= data.unit * case.weight_unit.sqrt();
+        }
         knots.iter().all(|knot| knot.1.is_finite()).then(|| Spread {
             likelihood: case.likelihood(),
-            input: self.scatter.as_ref().and_then(|scatter| scatter.uneven()?.input),
+            is_whole: case.likelihood().is_of_counts() && are_counts(case),
+            along: along.unwrap_or_default(),
             knots,
             freedom: freedom.min(self.freedom),
         })

@@ -2,6 +2,7 @@
 //! finds the most likely fit.
 
 use metrics_core::AlignedVec;
+use rand::Rng;
 
 use crate::model::{Instance, Model, ModelError, Parameter};
 use crate::noise::RowLoss;
@@ -36,6 +37,10 @@ impl Model for Deviance<'_> {
 
     fn has_derivatives(&self) -> bool {
         self.problem.model.has_derivatives()
+    }
+
+    fn step_positions(&self) -> Vec<usize> {
+        self.problem.model.step_positions()
     }
 
     fn instance(&self) -> Box<dyn Instance + '_> {
@@ -81,5 +86,19 @@ impl Instance for Roots<'_> {
         let rows = &self.deviance.problem.data().rows;
         rows.iter().zip(&self.slopes).for_each(|(&row, slope)| out[row] *= -slope);
         Ok(())
+    }
+
+    fn jumps(&mut self, values: &[f64], parameter: usize) -> Vec<f64> {
+        self.inner.jumps(values, parameter)
+    }
+
+    fn suggest(
+        &mut self,
+        values: &mut [f64],
+        parameters: &[usize],
+        row: usize,
+        rng: &mut dyn Rng,
+    ) -> bool {
+        self.inner.suggest(values, parameters, row, rng)
     }
 }

@@ -139,11 +139,13 @@ pub(crate) struct RowLoss {
     pub likelihood: Likelihood,
     /// The deviation of a row of unit weight, by which a robust fit tells outliers.
     pub scale: f64,
+    /// How many rows are fitted.
+    pub rows: usize,
 }
 
 impl RowLoss {
-    pub fn new(likelihood: Likelihood) -> Self {
-        Self { likelihood, scale: 1.0 }
+    pub fn new(likelihood: Likelihood, rows: usize) -> Self {
+        Self { likelihood, scale: 1.0, rows }
     }
 
     /// The signed root of a row's deviance, and its slope by the prediction.
@@ -164,13 +166,27 @@ impl RowLoss {
         };
         let root = (2.0 * weight * half).sqrt().copysign(y - near);
         let precision = weight / self.likelihood.variance(near);
-        let slope = if root == 0.0 { -precision.sqrt() } else { precision * (near - y) / root };
+        let is_at_edge = <[f64; 2]>::from(self.likelihood.limits()).contains(&y);
+        let slope = match root {
+            0.0 => -precision.sqrt(),
+            // The line passes through zero where an empty row is predicted to be empty.
+            _ if is_at_edge && near != predicted && (near - y).abs() < 0.5 => root / (near - y),
+            _ => precision * (near - y) / root,
+        };
         (root + slope * (predicted - near), slope)
     }
 
     /// The weight under which least squares is like this loss near `predicted`. An outlier's is zero.
     pub fn weight(self, y: f64, predicted: f64, weight: f64) -> f64 {
-        self.weight_within(y, predicted, weight, EDGE)
+        // A rate that the fit puts on its edge is as uncertain as one count among all the rows makes it.
+        let is_on_edge = self.likelihood.is_of_counts()
+            && weight * self.likelihood.variance(predicted) < 100.0 * EDGE;
+        self.weight_within(
+            y,
+            predicted,
+            weight,
+            if is_on_edge { 1.0 / (self.rows + 1) as f64 } else { EDGE },
+        )
     }
 
     /// The same for a search, in which a row that is predicted to be empty must not outweigh the rest.
@@ -216,7 +232,7 @@ mod tests {
     #[test]
     fn each_root_has_the_slope_that_it_states() {
         for likelihood in Likelihood::ALL {
-            let loss = RowLoss { likelihood, scale: 0.2 };
+            let loss = RowLoss { likelihood, scale: 0.2, rows: 1 };
             for (y, predicted) in [(0.3, 0.3), (0.3, 0.301), (0.3, 0.6), (1.0, 0.2), (0.5, -0.1)] {
                 let root = |predicted| loss.root(y, predicted, 3.0).0;
                 let expected = (root(predicted + 1e-6) - root(predicted - 1e-6)) / 2e-6;

@@ -1,8 +1,10 @@
 //! What is known of the noise, and how a fit counts each row's error.
 
+mod growth;
 mod likelihood;
 mod loss;
 
+pub(crate) use growth::Growth;
 pub use likelihood::Likelihood;
 pub(crate) use likelihood::{BISQUARE, RowLoss, bisquare_pulls};
 pub use loss::Loss;

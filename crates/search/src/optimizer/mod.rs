@@ -5,6 +5,7 @@ mod coordinates;
 mod descent;
 mod explore;
 mod guess;
+mod likeliest;
 mod local;
 mod probe;
 mod resist;
@@ -13,6 +14,7 @@ mod trimming;
 use std::ops::ControlFlow;
 use std::str::FromStr;
 
+pub(crate) use likeliest::likeliest;
 pub(crate) use probe::probe;
 pub(crate) use resist::{resist, settle_scale};
 use serde::{Deserialize, Serialize};

@@ -25,6 +25,8 @@ const FINALISTS: usize = 4;
 /// variance. The first keeps near outliers out, and the second loses less on few rows.
 const CLIPS: [(f64, f64); 2] = [(2.5, 0.9113), (3.0, 0.9733)];
 
+/// With this many spare rows, the clip is twice as wide.
+const FEW_ROWS: f64 = 5.0;
 /// The size settles within a few turns, unless a row at the clip keeps going in and out.
 const MOST_TURNS: usize = 12;
 
@@ -150,9 +152,15 @@ fn robust(evaluator: &Evaluator, sizes: &[f64], mut scale: f64, clip: (f64, f64)
     // Where most rows fit exactly, their rounding errors are no outliers.
     let floor =
         ((data.noise_floor() / data.len() as f64).sqrt() / data.unit).max(f64::MIN_POSITIVE);
+    // Nor are the neighbours of a value that rounding gives to most rows.
+    let rounding = data
+        .resolution()
+        .map_or(0.0, |step| 0.5 * step * (data.total_weight / data.len() as f64).sqrt());
+    // Few rows leave the size in doubt, and a narrow clip would shrink it further at each turn.
+    let doubt = 1.0 + FEW_ROWS / problem.spare_rows().max(1.0);
     for _ in 0..MOST_TURNS {
         let least = ((sizes.len() + free) / 2 + 1).min(sizes.len());
-        let count = sizes.partition_point(|&size| size <= clip.0 * scale).max(least);
+        let count = sizes.partition_point(|&size| size <= clip.0 * doubt * scale).max(least);
         if std::mem::replace(&mut counted, count) == count {
             break;
         }
@@ -160,5 +168,8 @@ fn robust(evaluator: &Evaluator, sizes: &[f64], mut scale: f64, clip: (f64, f64)
         let squares: f64 = sizes[..count].iter().map(|size| (size / unit).powi(2)).sum();
         scale = unit * (squares / count.saturating_sub(free).max(1) as f64 / clip.1).sqrt();
     }
-    RowLoss { likelihood: Likelihood::Robust, scale: scale.max(floor) }
+    RowLoss {
+        scale: scale.max(floor).max(rounding),
+        ..RowLoss::new(Likelihood::Robust, data.len())
+    }
 }

@@ -197,6 +197,21 @@ impl Data {
         }
     }
 
+    /// The step that the observations were rounded to, if that makes many of them equal.
+    pub fn resolution(&self) -> Option<f64> {
+        let mut sorted = self.observed.to_vec();
+        sorted.sort_unstable_by(f64::total_cmp);
+        let runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())));
+        let step = runs.windows(2).map(|pair| pair[1].0 - pair[0].0).reduce(f64::min)?;
+        let is_on_grid = |&(value, _): &(f64, usize)| {
+            let steps = (value - sorted[0]) / step;
+            (steps - steps.round()).abs() < 1e-6
+        };
+        // Two values, of which one is rare, are an exact fit and its outliers.
+        let is_spread = runs.len() > 2 || runs.iter().all(|run| 5 * run.1 > self.len());
+        (2 * runs.len() <= self.len() && is_spread && runs.iter().all(is_on_grid)).then_some(step)
+    }
+
     /// The root mean square error, in the data's units, for a sum of squares of scaled residuals.
     pub fn rmse(&self, squares: f64) -> f64 {
         (squares / self.total_weight).sqrt() / self.unit

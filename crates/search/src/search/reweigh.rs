@@ -3,6 +3,7 @@
 //! A first search takes its weights from the observations. Its fit descends on the true deviance, and
 //! gives better weights to a second search, whose fit descends likewise. The better of the two stands.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use rand::SeedableRng;
@@ -12,8 +13,8 @@ use crate::driver::{Beginning, Found};
 use crate::error::Error;
 use crate::evaluation::{Evaluator, Halt, Meter, Monitor};
 use crate::least_squares::{Change, Effort, Refit};
-use crate::noise::{Likelihood, RowLoss};
-use crate::optimizer::{resist, settle_scale};
+use crate::noise::{Growth, Likelihood, RowLoss};
+use crate::optimizer::{likeliest, resist, settle_scale};
 use crate::plan::Limits;
 use crate::problem::{Data, Problem, Stream};
 use crate::stop::Stop;
@@ -28,6 +29,8 @@ const ROWS_TO_SIFT: usize = 2000;
 pub(super) struct Weighing {
     pub loss: RowLoss,
     pub data: Arc<Data>,
+    /// How the noise under a robust fit grows, if it does, and the rows weighted for that.
+    pub growth: Option<(Growth, Arc<Data>)>,
 }
 
 impl Weighing {
@@ -81,7 +84,7 @@ impl Search<'_> {
             search.drive(&problem, monitor, 0)
         };
 
-        let mut loss = RowLoss::new(likelihood);
+        let mut loss = RowLoss::new(likelihood, data.len());
         let weighed = reweighed(data, loss, &data.observed, RowLoss::search_weight);
         // A checkpoint is of one of the two searches.
         let (mut first, beginning) = match search(&weighed, SHARES[0], 0, self.beginning) {
@@ -92,12 +95,23 @@ impl Search<'_> {
             first => (first?, self.beginning),
         };
         let mut spent = meter(SHARES[1], first.account.evaluations);
+        let mut growth = None;
         if likelihood == Likelihood::Robust {
-            loss.scale = data.rmse(data.variation).max(f64::MIN_POSITIVE)
-                * (data.total_weight / data.len() as f64).sqrt();
+            self.sift(plain, &mut first.values, &mut loss, &mut spent)?;
+            growth = self::growth(plain, &first.values, &mut spent);
+        } else {
+            let (is_global, stream) = (self.plan.is_none(), &mut Stream::seed_from_u64(self.seed));
             // What it has found by the end of its budget is still the best there is.
-            let _ = self.sift(plain, &mut first.values, &mut loss, &mut spent)?;
+            let _ = Evaluator::apart(plain, &mut spent, |evaluator| {
+                likeliest(evaluator, &mut first.values, loss, is_global, stream)
+            });
         }
+        let evened = growth.as_ref().map(|(_, data)| plain.with_some_rows(data.clone()));
+        if let Some(evened) = &evened {
+            self.sift(evened, &mut first.values, &mut loss, &mut spent)?;
+        }
+        let plain = evened.as_ref().unwrap_or(plain);
+        let data = plain.data();
         let descend = |values: &mut Vec<f64>, loss: RowLoss, meter: &mut Meter| {
             Evaluator::apart(plain, meter, |evaluator| {
                 let polish = |refit: &mut Refit| refit.descend(values, Effort::POLISH);
@@ -111,7 +125,7 @@ impl Search<'_> {
             Err(halt) => {
                 return Ok((
                     cut_short(first, halt, &spent),
-                    Some(Weighing { loss, data: weighed }),
+                    Some(Weighing { loss, data: weighed, growth }),
                 ));
             }
         };
@@ -130,35 +144,60 @@ impl Search<'_> {
         found.account.evaluations = spent.spent;
         Ok((
             found,
-            Some(Weighing { loss, data: reweighed(data, loss, &predicted, RowLoss::weight) }),
+            Some(Weighing {
+                loss,
+                data: reweighed(data, loss, &predicted, RowLoss::weight),
+                growth,
+            }),
         ))
     }
 
-    /// Moves a least-squares fit to the one that most rows agree on.
+    /// Moves a least-squares fit to the one that most rows agree on, as far as the `meter` allows.
     fn sift(
         &self,
         plain: &Problem,
         values: &mut Vec<f64>,
         loss: &mut RowLoss,
         meter: &mut Meter,
-    ) -> Result<Result<(), Halt>, Error> {
+    ) -> Result<(), Error> {
         let (data, mut stream) = (plain.data(), Stream::seed_from_u64(self.seed));
+        loss.scale =
+            ((data.variation / data.len() as f64).sqrt() / data.unit).max(f64::MIN_POSITIVE);
         let packed = Vec::from_iter((0..data.len()).step_by(data.len().div_ceil(ROWS_TO_SIFT)));
         let rows = Vec::from_iter(packed.iter().map(|&at| data.rows[at]));
         let Some(model) = (rows.len() < data.len()).then(|| self.model.restrict(&rows)).flatten()
         else {
-            return Ok(Evaluator::apart(plain, meter, |own| {
-                resist(own, values, loss, &mut stream)
-            }));
+            let _ = Evaluator::apart(plain, meter, |own| resist(own, values, loss, &mut stream));
+            return Ok(());
         };
         let observed = packed.iter().map(|&at| data.observed[at]).collect();
         let weights = packed.iter().map(|&at| data.weight(at)).collect();
         let some = Data::new((0..rows.len()).collect(), observed, Some(weights));
         let some = Problem::new(&*model, rows.len(), Some(Arc::new(some)), self.backend)?;
         let sifted = Evaluator::apart(&some, meter, |own| resist(own, values, loss, &mut stream));
-        Ok(sifted
-            .and_then(|()| Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss))))
+        let _ = sifted
+            .and_then(|()| Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss)));
+        Ok(())
     }
+}
+
+/// How the noise about the fit at `values` grows, if it does, and the rows weighted for that.
+fn growth(plain: &Problem, values: &[f64], meter: &mut Meter) -> Option<(Growth, Arc<Data>)> {
+    let predicted = Evaluator::apart(plain, meter, |evaluator| predict(evaluator, values)).ok()?;
+    let (data, inputs) = (plain.data(), plain.model.inputs());
+    let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows[at]]);
+    // Repeats go in an order that owes nothing to their size, or to the order that they came in.
+    let jumbled = |at: usize| {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one(data.observed[at].to_bits())
+    };
+    let mut order = Vec::from_iter(0..data.len());
+    order.sort_by(|&a, &b| place(a).total_cmp(&place(b)).then_with(|| jumbled(a).cmp(&jumbled(b))));
+    let row =
+        |at: usize| (predicted[at], (data.observed[at] - predicted[at]) * data.weight(at).sqrt());
+    let rows = Vec::from_iter(order.into_iter().map(row));
+    let growth = Growth::find(&rows)?;
+    let weight = |at: usize| data.weight(at) / growth.at(predicted[at]).powi(2);
+    Some((growth, Arc::new(data.reweighed(&Vec::from_iter((0..data.len()).map(weight)), false))))
 }
 
 fn predict(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<f64>, Halt> {

@@ -47,6 +47,9 @@ impl<'a> Search<'a> {
             .and_then(|limit| monitor.began.checked_add(limit.saturating_add(limit / 10 + GRACE)));
         let probed = found.probed.take().map(|structure| plain.with_probed(structure));
         let plain = probed.as_ref().unwrap_or(&plain);
+        let (scored, growth) = (plain.data(), weighing.as_ref().and_then(|own| own.growth.clone()));
+        let evened = growth.as_ref().map(|(_, data)| plain.with_some_rows(data.clone()));
+        let plain = evened.as_ref().unwrap_or(plain);
         let for_tidying = allowance.saturating_sub(1 + extras / 2);
         let mut meter =
             Meter { spent, cancellable: false, ..Meter::new(&monitor, for_tidying, deadline) };
@@ -56,9 +59,11 @@ impl<'a> Search<'a> {
             let case = Case {
                 plain,
                 working: working.as_ref().unwrap_or(plain),
+                scored,
                 holdout: holdout.as_ref(),
+                growth: growth.as_ref().map(|(growth, _)| *growth),
                 loss: weighing.as_ref().map(|own| own.loss),
-                weight_unit: plain.data().weight(0) / self.data.noise.weight(plain.data().rows[0]),
+                weight_unit: scored.weight(0) / self.data.noise.weight(scored.rows[0]),
                 errors: self.errors,
                 intervals: self.intervals,
                 may_replace: round < MOST_REPLACEMENTS,

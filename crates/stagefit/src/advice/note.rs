@@ -1,3 +1,4 @@
+use search::Intervals;
 use table::{DayScale, Dialect, Place};
 
 use crate::text::count;
@@ -17,6 +18,7 @@ pub enum Note {
     HeldOutInputs,
     NoErrors { objective: String },
     FromProfile,
+    LinearInstead(Intervals),
     OriginMoved,
     LackOfFit { pattern: Option<String>, scatter: f64 },
     PhaseFarFromData,
@@ -46,9 +48,12 @@ impl Note {
                 order".into(),
             Self::HeldOutInputs => "rows have no score where the formula needs a held-out observation".into(),
             Self::NoErrors { objective } => format!(
-                "there are no standard errors, as those of least squares do not hold for a fit on {objective}; fit by \
-                 least squares or mae, or with {}, to get them",
+                "there are no standard errors, as none that is known holds for this fit on {objective}; fit by \
+                 least squares, or with {}, to get them",
                 dialect.option("noise", ""),
+            ),
+            Self::LinearInstead(asked) => format!(
+                "the intervals are linear, as a {asked} does not suit this fit or was cut short",
             ),
             Self::FromProfile => "a profile met a better fit than the stages had, and that is the one shown".into(),
             Self::OriginMoved => "the origin was moved as the model shows, since about zero a parameter would be at \

@@ -20,7 +20,7 @@ pub use report::{Check, Fit, StageReport, Surrogates, Time};
 use search::{Errors, Goal, Intervals, Likelihood, Objective, Plan, Search};
 use table::Table;
 
-use crate::advice::Warning;
+use crate::advice::{Note, Warning};
 use crate::error::Result;
 use crate::job::{Job, Spent, Staging};
 use crate::problem::{Data, Holdout, Problem};
@@ -164,6 +164,9 @@ impl Job<'_, FitTask> {
             has_budget: self.has_budget(),
         };
         let mut fit = Fit::new(&fitted, self.dialect)?;
+        let unmet =
+            self.task.intervals.filter(|&asked| fit.intervals.is_some_and(|own| own != asked));
+        fit.notes.extend(unmet.map(Note::LinearInstead));
         ready(&fit);
         let test = |search: Search| self.test(fitted.problem, &search, &found);
         let search = self.search(&model, &data, Spent::default());

@@ -1,6 +1,6 @@
 //! What a fit says of its noise.
 
-use search::{Likelihood, Statistics};
+use search::{Along, Likelihood, Statistics};
 use serde::Serialize;
 use table::Dialect;
 
@@ -67,8 +67,13 @@ impl Noise {
 /// What the residuals showed, and the kind of noise that would fit better, if there is either.
 fn finding(fitted: &Fitted, statistics: &Statistics, dialect: Dialect) -> Option<String> {
     let uneven = statistics.uneven.map(|uneven| {
-        let along = uneven.input.and_then(|input| fitted.problem.input_name(input));
-        let along = along.map_or("with the prediction".into(), |name| format!("along `{name}`"));
+        let along = match uneven.along {
+            Along::Prediction => "with the prediction".into(),
+            Along::Input(place) => {
+                format!("along `{}`", fitted.problem.input_name(place).unwrap_or_default())
+            }
+            Along::Weight => "beyond what the weights say".into(),
+        };
         format!("noise whose size varies {} times {along}", significant(uneven.ratio, 2))
     });
     let shared = (statistics.shared).map(|share| {

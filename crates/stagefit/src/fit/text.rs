@@ -138,9 +138,11 @@ impl Fit {
         let has_periods = self.parameters.iter().any(|(_, estimate)| estimate.period.is_some());
         let has_classical =
             self.parameters.iter().any(|(_, own)| own.stderr != own.stderr_independent);
-        let shown = [true, true, true, has_classical, self.intervals.is_some(), has_periods];
-        let mut grid = Grid::new([Left, Right, Right, Right, Right, Right]);
-        let mut row = |cells: [String; 6]| {
+        let has_findings = self.parameters.iter().any(|(_, own)| own.false_alarm.is_some());
+        let shown =
+            [true, true, true, has_classical, self.intervals.is_some(), has_periods, has_findings];
+        let mut grid = Grid::new([Left, Right, Right, Right, Right, Right, Right]);
+        let mut row = |cells: [String; 7]| {
             grid.row(
                 cells
                     .into_iter()
@@ -152,8 +154,16 @@ impl Fit {
             Some(Intervals::Linear) | None => "interval".into(),
             Some(way) => format!("{way} interval"),
         };
-        row(["name", "value", "std. error", "classical", &self.at_level(&way), "period"]
-            .map(Into::into));
+        row([
+            "name",
+            "value",
+            "std. error",
+            "classical",
+            &self.at_level(&way),
+            "period",
+            "false alarm",
+        ]
+        .map(Into::into));
         for (name, estimate) in &self.parameters {
             let error = match (estimate.stderr, estimate.gap) {
                 (Some(error), _) => significant(error, 3),
@@ -172,6 +182,7 @@ impl Fit {
                 classical,
                 ends(value, interval),
                 period,
+                estimate.false_alarm.map_or(String::new(), |chance| significant(chance, 2)),
             ]);
         }
         write!(f, "\nParameters\n{grid}")?;
@@ -257,7 +268,7 @@ impl Fit {
         let Some(test) = &self.surrogates else { return Ok(()) };
         writeln!(
             f,
-            "  Beside {} with the same spectrum (best CC {:.3}), the in-sample CC ranks {} of \
+            "  Beside {} of like noise (best CC {:.3}), the in-sample CC ranks {} of \
              {}: p = {}.",
             count(test.count, "surrogate"),
             test.scores.iter().copied().fold(-1.0, f64::max),

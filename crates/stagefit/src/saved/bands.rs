@@ -1,14 +1,13 @@
 //! Intervals for a saved fit's curve, and for a new observation.
 
 use formula::FormulaModel;
-use search::{Confidence, Likelihood, Model, Spread, StandardError};
+use search::{Confidence, Model, Spread, StandardError};
 
 use super::reading::{Inputs, Reading};
-use super::uncertainty::{SavedUncertainty, confidence};
-use super::{Band, SavedFit, damaged};
+use super::uncertainty::{SavedNoise, SavedUncertainty, confidence};
+use super::{Band, SavedColumn, SavedFit, damaged};
 use crate::advice::Note;
 use crate::error::Result;
-use crate::problem::{Data, Order, Roles};
 
 pub(super) struct Bands<'f> {
     fit: &'f SavedFit,
@@ -17,14 +16,18 @@ pub(super) struct Bands<'f> {
     spread: Option<Spread>,
     /// Each row's weight, along the inputs. It is NaN where the table does not give it.
     weights: Vec<f64>,
+    /// The noise, if its weights rest on a column that is sought.
+    moving: Option<&'f SavedNoise>,
 }
 
 impl<'f> Bands<'f> {
-    /// `None`, with a note, if the `fit` holds no covariance.
+    /// `None`, with a note, if the `fit` holds no covariance. Weights that rest on a `sought` column
+    /// wait for [`Self::follow`].
     pub fn new(
         fit: &'f SavedFit,
         reading: &mut Reading,
         level: Option<f64>,
+        sought: Option<&SavedColumn>,
     ) -> Result<Option<Self>> {
         let asked = level.map(confidence).transpose()?;
         let Some(uncertainty) = &fit.uncertainty else {
@@ -33,37 +36,35 @@ impl<'f> Bands<'f> {
         };
         let confidence = asked.or(Confidence::new(uncertainty.level));
         let confidence = confidence.ok_or_else(|| damaged("its level is not between 0 and 1"))?;
-        let (noise, rows) = (uncertainty.noise.as_ref(), &reading.rows);
-        let mut weights = vec![1.0; reading.before + rows.len()];
-        if let Some((noise, expression)) =
-            noise.and_then(|own| Some((own, own.sigma.as_ref().or(own.weights.as_ref())?)))
-        {
-            let name = |key: &str| {
-                fit.columns
-                    .get(key)
-                    .map(|own| own.name.clone())
-                    .filter(|name| reading.table.column(name).is_ok())
-            };
-            let (x, y, order) = (name("x"), name("y"), Order::AsGiven);
-            let roles = Roles {
-                x,
-                y,
-                weights: noise.weights.clone(),
-                sigma: noise.sigma.clone(),
-                filter: None,
-                order,
-            };
-            // The table may well lack those columns, and the curve's own interval does not need them.
-            let data = Data::new(reading.table, &roles, &[]).ok();
-            for (row, weight) in weights[reading.before..].iter_mut().enumerate() {
-                let given = data.as_ref().map(|data| data.noise().weight(rows.source(row)));
-                *weight = given.filter(|&weight| weight > 0.0).unwrap_or(f64::NAN);
+        let (noise, rows) = (uncertainty.noise.as_ref(), reading.before + reading.rows.len());
+        let spread = noise.map(|noise| noise.spread()).transpose()?;
+        let moving = noise.filter(|noise| sought.is_some_and(|own| fit.is_weighted_by(noise, own)));
+        let mut bands =
+            Self { fit, uncertainty, confidence, spread, weights: vec![1.0; rows], moving };
+        let expression = noise.and_then(|noise| noise.sigma.as_ref().or(noise.weights.as_ref()));
+        if let Some((noise, expression)) = noise.zip(expression) {
+            match sought.filter(|_| moving.is_some()) {
+                Some(sought) => bands.follow(reading, (sought, &vec![1.0; rows])),
+                None => bands.weigh(reading.before, fit.weights(noise, reading)),
             }
-            let lacks = weights.iter().any(|weight| weight.is_nan());
+            let lacks = bands.weights.iter().any(|weight| weight.is_nan());
             reading.notes.extend(lacks.then(|| Note::NoWeights { expression: expression.clone() }));
         }
-        let spread = noise.map(|noise| noise.spread()).transpose()?;
-        Ok(Some(Self { fit, uncertainty, confidence, spread, weights }))
+        Ok(Some(bands))
+    }
+
+    /// Moves the weights with the column that is sought, if they rest on it.
+    pub fn follow(&mut self, reading: &Reading, sought: (&SavedColumn, &[f64])) {
+        if let Some(noise) = self.moving {
+            self.weigh(0, self.fit.weights_at(noise, reading, sought));
+        }
+    }
+
+    fn weigh(&mut self, before: usize, weights: Option<Vec<f64>>) {
+        for (row, weight) in self.weights[before..].iter_mut().enumerate() {
+            *weight =
+                weights.as_ref().map(|own| own[row]).filter(|&own| own > 0.0).unwrap_or(f64::NAN);
+        }
     }
 
     /// Both bands about what the `model` of these `inputs` has `predicted` at its `values`.
@@ -93,17 +94,17 @@ impl<'f> Bands<'f> {
         {
             let curve =
                 covariance.error_of(slopes.iter().map(|(index, slope)| (*index, slope[row])));
-            let place = along.map(|(_, values)| values[row]);
-            let noise = self.spread.as_ref().map(|own| own.at(value, place, self.weights[row]));
-            let new = curve.zip(noise).map(|(curve, noise)| StandardError::of_sum(&[curve, noise]));
-            // The noise of a new observation is already that at the prediction.
-            let kinds = [(curve, likelihood), (new, Likelihood::Normal)];
-            for (band, (error, kind)) in bands.iter_mut().zip(kinds) {
-                let Some(error) = error.filter(|error| error.size.is_finite()) else { continue };
-                let (lower, upper) =
-                    kind.interval(value, self.confidence.quantile(error.freedom) * error.size);
-                band.lower[row] = lower.max(limits.0.min(value));
-                band.upper[row] = upper.min(limits.1.max(value));
+            let Some(curve) = curve else { continue };
+            let (lower, upper) =
+                likelihood.interval(value, self.confidence.quantile(curve.freedom) * curve.size);
+            bands[0].lower[row] = lower.max(limits.0.min(value));
+            bands[0].upper[row] = upper.min(limits.1.max(value));
+            let Some(spread) = &self.spread else { continue };
+            let (weight, place) = (self.weights[row], along.map_or(f64::NAN, |(_, own)| own[row]));
+            let new = StandardError::of_sum(&[curve, spread.at(value, weight, place)]);
+            if new.size.is_finite() {
+                let reach = self.confidence.quantile(new.freedom) * new.size;
+                (bands[1].lower[row], bands[1].upper[row]) = spread.interval(value, reach, weight);
             }
         }
         Ok(bands)

@@ -10,6 +10,7 @@ mod reading;
 mod replay;
 mod solve;
 mod uncertainty;
+mod weights;
 
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read, Write};

@@ -60,7 +60,7 @@ impl SavedFit {
         reading.note(|row| values[row].is_nan(), |rows, first| Note::NoPrediction { rows, first });
         let (mut interval, mut prediction_interval) = (None, None);
         if let Some(level) = bands {
-            let both = match Bands::new(self, &mut reading, level)? {
+            let both = match Bands::new(self, &mut reading, level, None)? {
                 Some(mut bands) => bands.on(&model, &parameters, &predicted, &reading.inputs)?,
                 None => [Band::missing(rows), Band::missing(rows)],
             };

@@ -13,8 +13,10 @@ use crate::advice::{Note, Remarks};
 use crate::error::{Error, Result, ensure};
 use crate::problem::Tested;
 
-/// Steps of the scan over the fitted range: so many even ones, and as many again by a steady factor.
-const STEPS: u32 = 48;
+/// Steps of the scan over the fitted range: about so many evenly, and as many again by factors.
+const STEPS: u32 = 200;
+/// Its places are the multiples of this, less whole numbers, which no cycle keeps in step with.
+const GOLDEN: f64 = 0.618_033_988_749_895;
 /// Beyond that range the steps double, from and to these powers of two of its width.
 const BEYOND: (i32, i32) = (-5, 12);
 /// Halvings that narrow a step to the last digits.
@@ -80,7 +82,8 @@ impl SavedFit {
         let table = self.on_scale(table)?;
         let mut reading = self.read_rows(&table, x, Some(sought))?;
         let observed = self.observed(&reading)?;
-        let bands = Bands::new(self, &mut reading, level)?.ok_or_else(no_covariance)?;
+        let bands =
+            Bands::new(self, &mut reading, level, Some(sought))?.ok_or_else(no_covariance)?;
         let mut curve = Curve { fit: self, reading, sought, bands, observed };
         let places = scan(range);
         let crossings = curve.crossings(&places, range)?;
@@ -138,9 +141,9 @@ fn scan((least, most): (f64, f64)) -> Vec<f64> {
     let width = if most > least { most - least } else { least.abs().max(1.0) };
     // Doses and concentrations span decades, often from a blank of zero.
     let smallest = if least > 0.0 { least } else { 1e-6 * most };
-    let shares = (0..=STEPS).map(|step| f64::from(step) / f64::from(STEPS));
+    let shares = (0..=STEPS).map(|step| (f64::from(step) * GOLDEN).fract());
     let by_factor = shares.clone().map(|share| smallest * (most / smallest).powf(share));
-    let reaches = (BEYOND.0..=BEYOND.1).map(|power| width * 2f64.powi(power));
+    let reaches = (BEYOND.0..=BEYOND.1).map(|power| GOLDEN * width * 2f64.powi(power));
     let towards_zero = (1..=BEYOND.1).map(|power| smallest * 0.25f64.powi(power));
     let mut places =
         Vec::from_iter(shares.map(|share| least + share * (most - least)).chain([most]));
@@ -155,6 +158,9 @@ fn scan((least, most): (f64, f64)) -> Vec<f64> {
 impl Curve<'_> {
     /// What holds on each row with the sought input at `places`. The band is worked out only if `banded`.
     fn at(&mut self, places: Vec<f64>, banded: bool) -> Result<Vec<Side>> {
+        if banded {
+            self.bands.follow(&self.reading, (self.sought, &places));
+        }
         let (fit, Reading { formula, inputs, .. }) = (self.fit, &mut self.reading);
         let is_sought = |name: &str| fit.columns[name].number == self.sought.number;
         inputs
@@ -189,8 +195,10 @@ impl Curve<'_> {
                 for (row, side) in self.at(vec![place; rows], false)?.into_iter().enumerate() {
                     let (before, now) =
                         (std::mem::replace(&mut last[row], side.excess), side.excess);
-                    let passes =
-                        before != 0.0 && (now == 0.0 || before.signum() * now.signum() < 0.0);
+                    // Far beyond the fitted rows, an exact hit is a curve that underflows.
+                    let is_hit = now == 0.0 && zone == 0;
+                    let is_across = now != 0.0 && before.signum() * now.signum() < 0.0;
+                    let passes = before != 0.0 && (is_hit || is_across);
                     if passes && !is_done[row] {
                         let (first, count) = &mut crossings[row][zone];
                         first.get_or_insert((if now == 0.0 { place } else { walk[at - 1] }, place));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use search::{Confidence, Covariance, Loadings, Parameter, Spread, StandardError};
+use search::{Along, Confidence, Covariance, Loadings, Parameter, Spread, StandardError};
 use serde::{Deserialize, Serialize};
 
 use super::{SavedFit, damaged};
@@ -29,8 +29,13 @@ struct SavedError {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedNoise {
     model: String,
-    /// The input that the size runs along, or `None` for the size of the prediction.
+    /// Whether an observation times its weight is a whole number.
+    #[serde(default)]
+    whole: bool,
+    /// The input that the size runs along. With none, it runs along the weight or else the prediction.
     pub along: Option<String>,
+    #[serde(default)]
+    along_weight: bool,
     sizes: Vec<(f64, f64)>,
     freedom: f64,
     pub weights: Option<String>,
@@ -53,7 +58,12 @@ impl SavedUncertainty {
         });
         let noise = statistics.spread.as_ref().map(|spread| SavedNoise {
             model: spread.likelihood.to_string(),
-            along: spread.input.and_then(|input| problem.input_name(input)).map(Into::into),
+            whole: spread.is_whole,
+            along: match spread.along {
+                Along::Input(place) => problem.input_name(place).map(Into::into),
+                _ => None,
+            },
+            along_weight: spread.along == Along::Weight,
             sizes: spread.knots.clone(),
             freedom: spread.freedom,
             weights: data.weights.as_ref().map(|own| own.label.clone()),
@@ -89,8 +99,19 @@ impl SavedUncertainty {
 
 impl SavedNoise {
     pub fn spread(&self) -> Result<Spread> {
-        ensure!(self.freedom > 0.0, damaged("its noise has no degrees of freedom"));
+        ensure!(self.freedom.is_normal(), damaged("its noise has no degrees of freedom"));
         let likelihood = self.model.parse().map_err(damaged)?;
-        Ok(Spread { likelihood, input: None, knots: self.sizes.clone(), freedom: self.freedom })
+        let along = match (&self.along, self.along_weight) {
+            (Some(_), _) => Along::Input(0),
+            (None, true) => Along::Weight,
+            (None, false) => Along::Prediction,
+        };
+        Ok(Spread {
+            likelihood,
+            is_whole: self.whole,
+            along,
+            knots: self.sizes.clone(),
+            freedom: self.freedom,
+        })
     }
 }

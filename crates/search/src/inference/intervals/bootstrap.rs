@@ -1,7 +1,6 @@
 //! Refits to the fitted curve plus fresh noise of the kind that the residuals show.
 
-use rand::SeedableRng;
-use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
 
 use super::profile::differences;
 use crate::evaluation::{Evaluator, Halt};
@@ -26,10 +25,20 @@ pub(super) fn moves(
     let (mut fitted, mut stream) = (vec![0.0; rows], Stream::seed_from_u64(seed));
     evaluator.meter.charge()?;
     evaluator.predict(values, &mut fitted);
+    // Neither the draws nor the rows that get them may rest on the order that the rows came in.
+    let (mut pulls, mut order) = (pulls.to_vec(), Vec::from_iter(0..rows));
+    let observed = &problem.data().observed;
+    pulls.sort_unstable_by(f64::total_cmp);
+    order.sort_by(|&a, &b| {
+        fitted[a].total_cmp(&fitted[b]).then(observed[a].total_cmp(&observed[b]))
+    });
     let mut moves = vec![Vec::new(); values.len()];
     for _ in 0..REFITS {
-        let draws = (0..rows).filter_map(|_| pulls.choose(&mut stream));
-        let mut curve = colour(draws.map(|pull| (pull - mean) / size).collect());
+        let mut white = vec![0.0; rows];
+        for &row in &order {
+            white[row] = (pulls[stream.random_range(0..rows)] - mean) / size;
+        }
+        let mut curve = colour(white);
         for (row, (y, fitted)) in curve.iter_mut().zip(&fitted).enumerate() {
             *y = fitted + *y / problem.data().factors.as_ref().map_or(1.0, |factors| factors[row]);
         }

@@ -43,6 +43,10 @@ pub(super) struct Study<'s, 'l> {
     pub residual: &'s [f64],
     pub predicted: &'s [f64],
     pub loss: Loss,
+    /// Whether the rows can show the noise's size.
+    pub may_be_uneven: bool,
+    /// Whether any weights are the caller's, and not a likelihood's.
+    pub has_own_weights: bool,
     /// Each parameter's row of multiples of the orthonormal columns.
     pub directions: &'s DMatrix<f64>,
 }
@@ -89,22 +93,22 @@ impl Frame {
 impl<'l> Study<'_, 'l> {
     /// `None` if the noise could well be independent and of one size.
     pub fn run(&self, orthonormal: impl FnOnce() -> Vec<Vec<f64>>) -> Option<Scatter<'l>> {
-        let Self { problem, layouts, predicted, loss, directions, .. } = *self;
+        let Self { problem, layouts, loss, directions, .. } = *self;
         let (backend, rows, rank) = (problem.backend, self.residual.len(), directions.ncols());
         let unit = (backend.dot(self.residual, self.residual) / rows as f64).sqrt();
         let residual = self.residual.iter().map(|value| value / unit).collect();
         let mut frame = Frame { residual, design: Vec::new() };
         let mut finder = Finder::new(backend, layouts);
         let is_long = rows > LONG.0 * rank + LONG.1;
-        let may_be_uneven = !is_long || Sizes::find(problem, &frame, predicted, HOPELESS).is_some();
+        let may_be_uneven = !is_long || Sizes::find(self, &frame, HOPELESS).is_some();
         if !may_be_uneven {
             finder.find(&frame, HOPELESS)?;
         }
         frame.design = orthonormal();
 
-        let sizes = may_be_uneven.then(|| Sizes::find(problem, &frame, predicted, 0.0)).flatten();
+        let sizes = may_be_uneven.then(|| Sizes::find(self, &frame, 0.0)).flatten();
         let sizes = sizes.filter(|sizes| sizes.is_borne_out(&frame.residual)).and_then(|sizes| {
-            let even = sizes.standardize(problem, &frame);
+            let even = sizes.standardize(backend, &frame);
             // Each kind of noise can pass for the other, so sizes must add to what kinship explains.
             let mut explained = |residual: &[f64]| {
                 finder.find(&Frame::alone(residual), 0.0).map_or(0.0, |own| own.margin)
@@ -181,7 +185,7 @@ impl Scatter<'_> {
         let deviations = sizes.deviations();
         let least = deviations.iter().copied().fold(f64::MAX, f64::min);
         let most = deviations.iter().copied().fold(0.0, f64::max);
-        Some(Uneven { ratio: most / least, input: sizes.input, power: sizes.variances.mark() })
+        Some(Uneven { ratio: most / least, along: sizes.along, power: sizes.variances.mark() })
     }
 
     pub fn serial(&self) -> Option<Serial> {

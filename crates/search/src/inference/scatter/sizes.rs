@@ -1,11 +1,12 @@
-//! Finds noise whose size changes with the prediction, or along an input.
+//! Finds noise whose size changes with the prediction, along an input, or with the weights.
 
+use metrics_core::Backend;
 use nalgebra::DMatrix;
 
 use super::bands::Bands;
 use super::variances::{Shape, Variances};
-use super::{Frame, robust_deviation};
-use crate::problem::Problem;
+use super::{Frame, Study, robust_deviation};
+use crate::inference::fit::Along;
 
 /// The deviance to gain along the prediction. Even noise gains it about once in fifty.
 const NEEDED: f64 = 2.5;
@@ -32,8 +33,7 @@ const PURE: f64 = 5.0;
 const RATIOS: [f64; 6] = [1.6, 2.5, 4.0, 7.0, 15.0, 50.0];
 
 pub(super) struct Sizes {
-    /// The input that they run along, or `None` for the prediction.
-    pub input: Option<usize>,
+    pub along: Along,
     pub bands: Bands,
     pub grams: Vec<DMatrix<f64>>,
     /// A shape's mark is its power of the prediction.
@@ -44,23 +44,25 @@ pub(super) struct Sizes {
 
 impl Sizes {
     /// `lenience` lowers the deviance that is needed.
-    pub fn find(
-        problem: &Problem,
-        frame: &Frame,
-        predicted: &[f64],
-        lenience: f64,
-    ) -> Option<Self> {
+    pub fn find(study: &Study, frame: &Frame, lenience: f64) -> Option<Self> {
+        let Study { problem, predicted, .. } = *study;
         let (data, inputs) = (problem.data(), problem.model.inputs());
-        (data.len() >= frame.design.len() + LEAST_FREEDOM).then_some(())?;
+        (study.may_be_uneven && data.len() >= frame.design.len() + LEAST_FREEDOM).then_some(())?;
         let along = Vec::from_iter(problem.orders().iter().filter_map(|order| order.input));
-        let examine = |input: Option<usize>| {
-            let (bands, shapes, needed) = match input {
-                None => {
+        let examine = |kind: Along| {
+            let (bands, shapes, needed) = match kind {
+                Along::Weight => {
+                    let weights = data.weights.as_ref().filter(|_| study.has_own_weights)?;
+                    let bands = bands_of(weights.iter().copied(), true)?;
+                    let shapes = misweighings(&bands.places);
+                    (bands, shapes, NEEDED)
+                }
+                Along::Prediction => {
                     let bands = bands_of(predicted.iter().map(|value| value.abs()), true)?;
                     let shapes = powers(&bands.places);
                     (bands, shapes, NEEDED)
                 }
-                Some(input) => {
+                Along::Input(input) => {
                     let bands = bands_of(data.rows.iter().map(|&row| inputs[input][row]), false)?;
                     let shapes = ramps(&bands.places);
                     (bands, shapes, NEEDED + NEEDED_ALONG_INPUT + 2.0 * (along.len() as f64).ln())
@@ -73,9 +75,12 @@ impl Sizes {
             // An estimate that is far off makes its noisiest rows look noisier, which is doubt enough.
             variances.is_averaged = false;
             let margin = variances.gain - needed;
-            Some(Self { input, bands, grams, variances, margin })
+            Some(Self { along: kind, bands, grams, variances, margin })
         };
-        let found = [None].into_iter().chain(along.iter().copied().map(Some)).filter_map(examine);
+        let found = [Along::Weight, Along::Prediction]
+            .into_iter()
+            .chain(along.iter().copied().map(Along::Input))
+            .filter_map(examine);
         found.max_by(|a, b| a.margin.total_cmp(&b.margin))
     }
 
@@ -98,10 +103,10 @@ impl Sizes {
     }
 
     /// The residual of the fit that allows for the sizes, with each row over its size.
-    pub fn standardize(&self, problem: &Problem, frame: &Frame) -> Vec<f64> {
+    pub fn standardize(&self, backend: Backend, frame: &Frame) -> Vec<f64> {
         let mut residual = vec![0.0; frame.residual.len()];
         let factors = self.variances.correction.iter().map(|taken| -taken).chain([1.0]);
-        problem.backend.combine(0.0, factors.zip(frame.columns()), &mut residual);
+        backend.combine(0.0, factors.zip(frame.columns()), &mut residual);
         let deviations = self.deviations();
         residual.iter_mut().zip(self.bands.spread(&deviations)).for_each(|(r, size)| *r /= size);
         residual
@@ -132,6 +137,16 @@ fn powers(places: &[f64]) -> Vec<Shape> {
         shapes.extend((power == 1.0 || power == 2.0).then(|| shape((FLOORS[0].0, PURE))));
     }
     shapes
+}
+
+/// What is left where the weights should have been a lower or higher power of themselves. The likeliest
+/// case is that there should have been none.
+fn misweighings(places: &[f64]) -> Vec<Shape> {
+    let powers =
+        [(-1.0, 1.0), (-0.5, 1.0), (0.0, 1.0), (0.25, 1.0), (0.5, 2.0), (1.0, 4.0), (2.0, 1.0)];
+    let shape =
+        |(power, prior)| Shape::new(prior, 0.0, places, |own| (own / places[0]).powf(power));
+    powers.map(shape).into()
 }
 
 /// Sizes that rise or fall, in a line or by a steady factor.

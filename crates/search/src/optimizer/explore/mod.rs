@@ -119,7 +119,11 @@ impl Explore {
 
     /// A search that ends with its first fit.
     pub fn once(index: usize) -> Self {
-        Self::new(&Entry::Fresh(index), Vec::new())
+        Self::once_from(&Entry::Fresh(index))
+    }
+
+    pub fn once_from(entry: &Entry) -> Self {
+        Self::new(entry, Vec::new())
     }
 
     pub fn redrawing(entry: &Entry, problem: &Problem, precedent: Option<Precedent>) -> Self {
