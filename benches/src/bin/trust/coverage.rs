@@ -50,6 +50,8 @@ pub fn run(
         ]);
         let wanted = if design.wanders() { WANDERING..=100.0 } else { WANTED.0..=WANTED.1 };
         let all = [&found.parameters[..], &found.derived, &found.curve].concat();
+        let new_rows =
+            new_rows.map(|share| if design.is_discrete() { share.min(WANTED.1) } else { share });
         if !all.into_iter().map(percent).chain(new_rows).all(|share| wanted.contains(&share)) {
             outside.push(design.name);
         }

@@ -282,7 +282,11 @@ impl Fit {
 /// An interval, with the digits that tell each end from the `value`.
 fn ends(value: f64, interval: Option<(f64, f64)>) -> String {
     let Some((low, high)) = interval else { return String::new() };
-    let reach = (value - low).min(high - value).max(1e-3 * (high - low).min(value.abs()));
+    let reach = (value - low).min(high - value).max(if (high - low).is_finite() {
+        0.05 * (high - low)
+    } else {
+        0.0
+    });
     let end = |end: f64| {
         let shared = (end.abs() / reach).log10().ceil().clamp(1.0, 13.0);
         if end.is_finite() { significant(end, 2 + shared.max(1.0) as usize) } else { "open".into() }

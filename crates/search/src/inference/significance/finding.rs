@@ -72,7 +72,10 @@ pub(super) fn all(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<Findi
                 findings.push(finding);
             }
         }
-        if let Some(&(_, sought)) = features.first().filter(|_| !sizes.is_empty()) {
+        // In `g + (1 - g)*sigmoid`, the sigmoid would be there without the term of `g`.
+        let is_given =
+            structure.remainder.as_ref().is_some_and(|own| shape.iter().all(|at| own.contains(at)));
+        if let Some(&(_, sought)) = features.first().filter(|_| !sizes.is_empty() && !is_given) {
             let count = rest.len();
             rest.retain(|index| {
                 shapes.clone().all(|other| other == written || !other.contains(index))
