@@ -4,6 +4,7 @@ mod alternatives;
 mod assess;
 mod canonical;
 mod case;
+mod cosines;
 mod covariance;
 mod dispersion;
 mod fit;

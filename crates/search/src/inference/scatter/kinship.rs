@@ -159,7 +159,7 @@ impl<'l> Kinship<'l> {
 
     /// Gives `white` noise of unit variance this kinship.
     pub fn colour(&self, white: &[f64]) -> Vec<f64> {
-        let mut waves = self.waves.forward(white, |_| 1.0);
+        let mut waves = self.waves.forward(white, |_| 1.0, &mut Vec::new());
         let variances = self.bands.spread(&self.variances.of_band);
         waves.iter_mut().zip(variances).for_each(|(wave, variance)| *wave *= variance.sqrt());
         self.waves.backward(waves)

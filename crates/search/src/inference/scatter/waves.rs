@@ -1,23 +1,19 @@
 //! Turns a series into cosine waves of its groups' means, and what lies within the groups.
-//!
-//! Such waves are independent of each other under a random walk, and nearly so under any stationary noise.
-
-use std::f64::consts::FRAC_1_SQRT_2;
-use std::sync::Arc;
 
 use metrics_core::Backend;
 use nalgebra::DMatrix;
-use rustdct::{DctPlanner, TransformType2And3};
+use rustdct::DctPlanner;
 
 use super::bands::Bands;
 use super::layout::Layout;
+use crate::inference::cosines::Cosines;
 
 /// The transform from rows to waves.
 pub(super) struct Waves<'l> {
     pub layout: &'l Layout,
     /// The size of each group's part, which is larger where more rows share its error.
     pub sizes: Vec<f64>,
-    plans: Vec<Arc<dyn TransformType2And3<f64>>>,
+    plans: Vec<Cosines>,
 }
 
 impl<'l> Waves<'l> {
@@ -27,7 +23,8 @@ impl<'l> Waves<'l> {
         rank: usize,
         planner: &mut DctPlanner<f64>,
     ) -> Self {
-        let plans = layout.records.iter().map(|record| planner.plan_dct2(record.len())).collect();
+        let plans =
+            layout.records.iter().map(|record| Cosines::new(planner, record.len())).collect();
         let (rows, groups) = (residual.len() as f64, layout.groups() as f64);
         let mut sizes = Vec::new();
         if layout.members().any(|members| members.len() as f64 != rows / groups) {
@@ -43,22 +40,23 @@ impl<'l> Waves<'l> {
     }
 
     /// Multiplies each group's part by a `factor` of its size, and transforms each record.
-    pub fn forward(&self, series: &[f64], factor: fn(f64) -> f64) -> Vec<f64> {
+    pub fn forward(
+        &self,
+        series: &[f64],
+        factor: fn(f64) -> f64,
+        scratch: &mut Vec<f64>,
+    ) -> Vec<f64> {
         let mut parts = self.layout.part(series);
         parts.iter_mut().zip(&self.sizes).for_each(|(part, &size)| *part *= factor(size));
         for (record, plan) in self.layout.records.iter().zip(&self.plans) {
-            let waves = &mut parts[record.clone()];
-            plan.process_dct2(waves);
-            normalize(waves, FRAC_1_SQRT_2);
+            plan.forward(&mut parts[record.clone()], scratch);
         }
         parts
     }
 
     pub fn backward(&self, mut parts: Vec<f64>) -> Vec<f64> {
         for (record, plan) in self.layout.records.iter().zip(&self.plans) {
-            let waves = &mut parts[record.clone()];
-            normalize(waves, FRAC_1_SQRT_2.recip());
-            plan.process_dct3(waves);
+            plan.backward(&mut parts[record.clone()]);
         }
         parts.iter_mut().zip(&self.sizes).for_each(|(part, size)| *part *= size);
         self.layout.join(&parts)
@@ -71,7 +69,9 @@ impl<'l> Waves<'l> {
         columns: &[&[f64]],
         factor: fn(f64) -> f64,
     ) -> Vec<DMatrix<f64>> {
-        let waves = Vec::from_iter(columns.iter().map(|column| self.forward(column, factor)));
+        let scratch = &mut Vec::new();
+        let waves =
+            Vec::from_iter(columns.iter().map(|column| self.forward(column, factor, scratch)));
         bands.grams(backend, &Vec::from_iter(waves.iter().map(Vec::as_slice)))
     }
 
@@ -81,11 +81,4 @@ impl<'l> Waves<'l> {
         let overlap = records.map(|own| backend.dot(&own[1..], &own[..own.len() - 1]));
         overlap.sum::<f64>() / backend.dot(means, means)
     }
-}
-
-/// Makes a cosine transform keep lengths. The first wave takes a further factor.
-fn normalize(waves: &mut [f64], first: f64) {
-    let factor = (2.0 / waves.len() as f64).sqrt();
-    waves.iter_mut().for_each(|wave| *wave *= factor);
-    waves[0] *= first;
 }

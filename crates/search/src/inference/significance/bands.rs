@@ -1,18 +1,16 @@
 //! The model's columns and residuals, split into bands of frequency.
 //!
-//! Cosines along the rows are nearly independent under any smooth spectrum, and exactly so under a
-//! random walk. The columns' products within each band are all that is kept, so no later step
-//! depends on the number of rows.
+//! The columns' products within each band are all that is kept, so no later step depends on the number
+//! of rows.
 
-use std::f64::consts::{FRAC_PI_2, SQRT_2};
 use std::ops::Range;
 
 use metrics_core::Backend;
 use nalgebra::{DMatrix, DVector};
-use rustfft::FftPlanner;
-use rustfft::num_complex::Complex64;
+use rustdct::DctPlanner;
 
 use super::Term;
+use crate::inference::cosines::Cosines;
 use crate::problem::Order;
 
 /// A band is wider than one cosine by this share of its first, so a spectrum varies little in it.
@@ -178,37 +176,18 @@ fn ranges(count: usize) -> (Vec<Range<usize>>, usize) {
     (ranges, narrow)
 }
 
-/// Each column's orthonormal cosine transform. Makhoul's reordering makes that one FFT of the same
-/// length, and two real columns share it.
+/// Each column's cosine transform, after summing each `block` of rows.
 fn cosine_transforms(columns: &[&[f64]], order: &Order, block: usize) -> Vec<Vec<f64>> {
-    let count = columns[0].len().div_ceil(block);
-    let fft = FftPlanner::new().plan_fft_forward(count);
-    let size = (2.0 * (count * block) as f64).sqrt().recip();
-    let twiddle = |k: usize| {
-        let size = if k == 0 { size / SQRT_2 } else { size };
-        Complex64::from_polar(size, -FRAC_PI_2 * k as f64 / count as f64)
+    let (rows, share) = (columns[0].len(), (block as f64).sqrt().recip());
+    let (cosines, mut scratch) =
+        (Cosines::new(&mut DctPlanner::new(), rows.div_ceil(block)), Vec::new());
+    let transform = |column: &&[f64]| {
+        let sum = |first: usize| {
+            (first..rows.min(first + block)).map(|at| column[order.row(at)]).sum::<f64>()
+        };
+        let mut sums = Vec::from_iter((0..rows).step_by(block).map(|first| share * sum(first)));
+        cosines.forward(&mut sums, &mut scratch);
+        sums
     };
-    let twiddles = Vec::from_iter((0..count).map(twiddle));
-    let (mut cells, mut transforms) = (vec![Complex64::ZERO; count], Vec::new());
-    let mut scratch = vec![Complex64::ZERO; fft.get_inplace_scratch_len()];
-    for pair in columns.chunks(2) {
-        // Rounding in the larger column would swamp the other.
-        let sizes = [pair[0], pair[pair.len() - 1]].map(|column| {
-            (column, column.iter().fold(f64::MIN_POSITIVE, |most, value| most.max(value.abs())))
-        });
-        for at in 0..count {
-            let rows =
-                (at * block..pair[0].len().min((at + 1) * block)).map(|place| order.row(place));
-            let [re, im] =
-                sizes.map(|(column, size)| rows.clone().map(|row| column[row]).sum::<f64>() / size);
-            cells[if at % 2 == 0 { at / 2 } else { count - 1 - at / 2 }] = Complex64::new(re, im);
-        }
-        fft.process_with_scratch(&mut cells, &mut scratch);
-        let mirror = |k: usize| cells[if k == 0 { 0 } else { count - k }].conj();
-        let first = |k: usize| ((cells[k] + mirror(k)) * twiddles[k]).re * sizes[0].1;
-        let second = |k: usize| ((cells[k] - mirror(k)) * twiddles[k]).im * sizes[1].1;
-        transforms.push((0..count).map(first).collect());
-        transforms.extend(pair.get(1).map(|_| (0..count).map(second).collect()));
-    }
-    transforms
+    columns.iter().map(transform).collect()
 }
