@@ -4,6 +4,8 @@ use super::fit::Estimate;
 use super::linear::Linear;
 use super::warning::Warning;
 
+/// A term with this many times the data's sum of squares is cancelled by others.
+pub(super) const CANCELLING: f64 = 100.0;
 /// A term that holds less χ² than this outside its two largest rows rests on those alone.
 const BEYOND_TWO_ROWS: f64 = 25.0;
 
@@ -39,7 +41,7 @@ pub(super) fn odd_terms(linear: &Linear, estimates: &[Estimate], variance: f64) 
             continue;
         };
         let square = problem.backend.dot(columns[at], columns[at]);
-        if (estimate.value * scales[at]).powi(2) * square > 100.0 * data.squares {
+        if (estimate.value * scales[at]).powi(2) * square > CANCELLING * data.squares {
             cancelling.push(estimate.name.clone());
         }
         let concentration: f64 =

@@ -8,6 +8,7 @@ use profile::{Broken, Profile};
 use super::case::{Case, Intervals};
 use super::covariance::{Confidence, KNOWN};
 use super::fit::Estimate;
+use super::flaws::CANCELLING;
 use super::uncertainty::Uncertainty;
 use crate::evaluation::{Evaluator, Halt, Meter};
 use crate::least_squares::{Change, Effort, Refit, Solver};
@@ -137,14 +138,25 @@ fn profiles(
         };
         let slopes = (0..values.len()).map(|other| slope(other).unwrap_or(0.0)).collect();
         let unit = errors.chi_square_unit * inflation;
-        let profile = Profile { parameter, values, least, unit, wanted, reach, slopes };
-        match profile.interval(evaluator) {
+        let mut profile =
+            Profile { parameter, values, least, unit, wanted, reach, slopes, heeds_better: true };
+        intervals.push(match profile.interval(evaluator) {
             Err(Broken::Better(mut better)) => {
                 solver.descend(evaluator, &mut better, &all, Effort::POLISH)?;
-                return Err(Broken::Better(better));
+                solver.project(evaluator, &mut better, &all, true)?;
+                // A valley that falls for ever, as terms grow and cancel, holds no fit worth having.
+                let sizes = solver.term_sizes(evaluator.problem, &better);
+                if sizes
+                    .iter()
+                    .all(|size| size.squares <= CANCELLING * evaluator.problem.data().squares)
+                {
+                    return Err(Broken::Better(better));
+                }
+                profile.heeds_better = false;
+                profile.interval(evaluator)?
             }
-            found => intervals.push(found?),
-        }
+            found => found?,
+        });
     }
     Ok(intervals)
 }

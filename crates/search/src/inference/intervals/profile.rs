@@ -33,6 +33,8 @@ pub(super) struct Profile<'p> {
     /// Where a linear model puts the ends, and how it moves each parameter with this one.
     pub reach: f64,
     pub slopes: Vec<f64>,
+    /// Whether a better fit ends the profile.
+    pub heeds_better: bool,
 }
 
 /// Why a profile has no ends.
@@ -144,7 +146,7 @@ impl Profile<'_> {
             }
         }
         match (best.0 - self.least) / self.unit {
-            chi_square if chi_square < -BETTER => Err(Broken::Better(best.1)),
+            chi_square if chi_square < -BETTER && self.heeds_better => Err(Broken::Better(best.1)),
             chi_square => Ok((chi_square.max(0.0).sqrt(), best.1)),
         }
     }
