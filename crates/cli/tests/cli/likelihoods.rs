@@ -89,13 +89,16 @@ fn a_robust_fit_survives_a_third_of_outliers_and_lists_them() {
 
 #[test]
 fn a_robust_fit_finds_a_wave_among_outliers() {
-    let noise = noise(200, 0.0, 3);
+    let noise = noise(12_000, 0.0, 3);
     let y = |row: usize| {
         (0.7 * row as f64).sin() + noise[row] * if row.is_multiple_of(4) { 30.0 } else { 0.1 }
     };
-    let input = table("x,y", (0..200).map(|row| format!("{row},{}", y(row))));
-    let report = fit("c + a*sin(w*x + p)", &["--noise", "robust"], &input);
-    assert_near(&report["parameters"]["w"]["value"], 0.7, 1e-3);
+    for rows in [200, 12_000] {
+        let input = table("x,y", (0..rows).map(|row| format!("{row},{}", y(row))));
+        let report = fit("c + a*sin(w*x + p)", &["--noise", "robust"], &input);
+        assert_near(&report["parameters"]["w"]["value"], 0.7, 1e-3);
+        assert!(report["noise"]["outliers"].as_array().unwrap().len() > rows / 5);
+    }
 }
 
 #[test]

@@ -60,7 +60,7 @@ impl Verdict {
         scanner: &mut Scanner,
     ) -> Result<Self, Halt> {
         let (problem, mut values) = (evaluator.problem, values.to_vec());
-        let all = vec![true; problem.structure.terms.len()];
+        let all = problem.all_terms();
         if !solver.project(evaluator, &mut values, &all, true)?.is_finite() {
             return Ok(Self::default());
         }

@@ -39,7 +39,7 @@ pub(super) fn settle_rivals(
     others: &mut Vec<Other>,
 ) -> Result<(), Halt> {
     let (problem, mut solver) = (evaluator.problem, Solver::default());
-    let all = vec![true; problem.structure.terms.len()];
+    let all = problem.all_terms();
     let least = solver.project(evaluator, &mut best.to_vec(), &all, true)?;
     for mut values in rivals.iter().cloned() {
         let squares = solver.descend(evaluator, &mut values, &all, Effort::SEARCH)?.squares;

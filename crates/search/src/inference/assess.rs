@@ -1,73 +1,24 @@
-//! Turns a search's best point into a fit: its canonical form, scores, errors and warnings.
+//! Turns a search's best point into a fit: its scores, errors and warnings.
 
-use metrics_core::{Metric, MetricSet, Pairs};
+use metrics_core::{MetricSet, Pairs};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::alternatives::{self, Other, settle_rivals};
-use super::canonical::canonicalize;
+use super::alternatives::{self, Other};
 use super::case::Case;
+use super::doubts::{self, shortfall, undefined_on_holdout};
 use super::fit::{Estimate, Fit, Holdout};
-use super::gaps;
 use super::linear::Linear;
-use super::scale::restore_scale;
-use super::significance;
 use super::statistics::{self, Ending};
 use super::uncertainty::Residuals;
-use super::warning::Warning;
-use crate::driver::{Account, Found};
+use super::{gaps, significance};
+use crate::driver::Found;
 use crate::error::{Error, Failure};
 use crate::evaluation::{Evaluator, Meter};
-use crate::evidence::{Doubt, Residual, Scanner, Verdict};
+use crate::evidence::{Residual, Scanner};
 use crate::least_squares::Solver;
-use crate::model::Scale;
 use crate::noise::{BISQUARE, Likelihood, Loss};
-use crate::optimizer::Findings;
-use crate::problem::{Data, Problem};
+use crate::problem::Data;
 use crate::stop::Stop;
-
-/// A value beyond this, or nearer zero than its inverse, has run into the limits of `f64`.
-const EDGE: f64 = 1e270;
-
-/// Restores the scale of a point whose goal ignored it, picks the canonical form, and returns the
-/// other fits that are as good. Whatever the budget does not cover is left undone.
-pub(crate) fn tidy(problem: &Problem, found: &mut Found, meter: &mut Meter) -> Vec<Other> {
-    let Found { unscaled, values, findings, .. } = found;
-    unscaled.take_if(|goal| {
-        Evaluator::apart(problem, meter, |evaluator| restore_scale(evaluator, goal, values))
-            == Ok(true)
-    });
-    let searched = values.clone();
-    let forms = Evaluator::apart(problem, meter, |evaluator| canonicalize(evaluator, values));
-    let mut others = Vec::from_iter(forms.into_iter().flatten().map(|form| (form, None)));
-    // A doubt names a term, and terms may have changed places.
-    if let Some(found) =
-        findings.as_mut().filter(|f| !f.verdict.doubts.is_empty() && *values != searched)
-    {
-        examine(problem, values, found, meter);
-    }
-    if let Some(rivals) = findings.as_ref().map(|found| &found.rivals).filter(|r| !r.is_empty()) {
-        let _ = Evaluator::apart(problem, meter, |evaluator| {
-            settle_rivals(evaluator, values, rivals, &mut others)
-        });
-    }
-    let _ = Evaluator::apart(problem, meter, |evaluator| gaps::centre(evaluator, values));
-    others
-}
-
-/// Tests the residuals afresh, as `values` are not those that the `findings` were made at.
-pub(crate) fn examine(
-    problem: &Problem,
-    values: &mut [f64],
-    findings: &mut Findings,
-    meter: &mut Meter,
-) {
-    let examine = |evaluator: &mut Evaluator| {
-        Verdict::at(values, evaluator, &mut Solver::default(), &mut Scanner::default())
-    };
-    if let Ok(verdict) = Evaluator::apart(problem, meter, examine) {
-        findings.verdict = verdict;
-    }
-}
 
 pub(crate) enum Assessed {
     Fit(Box<Fit>),
@@ -83,7 +34,7 @@ pub(crate) fn assess(
     others: Vec<Other>,
     meter: &mut Meter,
 ) -> Result<Assessed, Error> {
-    let Found { values, unscaled, findings, .. } = found;
+    let Found { values, findings, .. } = found;
     let (problem, holdout, mut account) = (case.working, case.holdout, found.account.clone());
     let (data, parameters) = (problem.data(), problem.model.parameters());
     let estimate = |(index, &value): (usize, &f64)| {
@@ -106,7 +57,7 @@ pub(crate) fn assess(
         }
     };
     let mut estimates: Vec<Estimate> = values.iter().enumerate().map(estimate).collect();
-    let (mut predicted, mut warnings) = (vec![0.0; problem.outputs], Vec::new());
+    let mut predicted = vec![0.0; problem.outputs];
     let score = |data: &Data, predicted: &[f64]| {
         let mut packed = vec![0.0; data.len()];
         data.pack(predicted, &mut packed);
@@ -114,7 +65,7 @@ pub(crate) fn assess(
         data.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(MetricSet::ALL)
     };
     meter.spent += 1;
-    let (evaluations, mut doubts) = (meter.spent, Vec::new());
+    let (evaluations, mut flaws) = (meter.spent, Vec::new());
     let loss = account.stages.last().and_then(|stage| stage.goal.loss());
     // Another goal may give up some squared error on purpose.
     let is_least_squares = account.stages.last().is_some_and(|stage| stage.goal.is_squared_error());
@@ -149,11 +100,11 @@ pub(crate) fn assess(
         }
         let mut solver = Solver::default();
         let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
-        significance::judge(evaluator, residual, &mut estimates, &mut doubts);
+        significance::judge(evaluator, residual, &mut estimates, &mut flaws);
         let statistics = linear.map(|linear| {
             let linear = Linear { drifts, ..linear };
             let (estimates, meter) = (&mut estimates, &mut evaluator.meter);
-            statistics::gather(case, &linear, &residuals, &ending, estimates, &mut doubts, meter)
+            statistics::gather(case, &linear, &residuals, &ending, estimates, &mut flaws, meter)
         });
         let leftover = match &findings {
             Some(findings) => findings.verdict.leftover,
@@ -174,72 +125,19 @@ pub(crate) fn assess(
     };
     account.evaluations = meter.spent;
 
-    // Data of an extreme size need parameters to match.
-    let is_at_edge = |value: f64| {
-        let sizes = [value.abs(), (value * data.unit).abs()];
-        value != 0.0 && sizes.iter().all(|size| !(EDGE.recip()..EDGE).contains(size))
-    };
-    let at_edge = problem.space.free.iter().find(|&&index| is_at_edge(values[index]));
-    let name = |index: usize| parameters[index].name.clone();
-    let has_shapes = !problem.space.nonlinear.is_empty();
-    warnings.extend(at_edge.filter(|_| has_shapes).map(|&index| Warning::AtEdge(name(index))));
-
-    let undefined =
-        holdout.and_then(|held| held.rows.iter().copied().find(|&row| !predicted[row].is_finite()));
-    warnings.extend(undefined.map(Warning::UndefinedOnHoldout));
-    let holdout = match holdout.filter(|_| undefined.is_none()) {
+    let holdout = match holdout.filter(|_| undefined_on_holdout(case, &predicted).is_none()) {
         Some(held) => Some(Holdout {
             scores: score(held, &predicted)?,
             baseline: score(held, &vec![scored.mean; problem.outputs])?,
         }),
         None => None,
     };
-    if let Some((Ok(rmse), Ok(baseline))) = holdout
-        .as_ref()
-        .map(|held| (held.scores.get(Metric::Rmse), held.baseline.get(Metric::Rmse)))
-        && rmse >= baseline
-        && rmse > 0.0
-    {
-        warnings.push(Warning::NoSkill { rmse, baseline });
-    }
-    let is_searched = match &account.check {
-        Some(check) => check.is_settled(),
-        None => account.agreement.is_some() || findings.is_some() || account.reached_target,
-    };
-    let is_unchecked = leftover.is_some() && has_shapes && !is_searched;
-    warnings.extend(shortfall(&account).or(is_unchecked.then_some(Warning::Unchecked)));
-    for doubt in findings.iter().flat_map(|findings| &findings.verdict.doubts) {
-        warnings.extend(match *doubt {
-            Doubt::Rugged(index) => Some(Warning::Rugged(name(index))),
-            Doubt::Outweighed(index, pattern) => {
-                Some(Warning::Outweighed { name: name(index), pattern })
-            }
-        });
-    }
-    let descended = account.stages.last().is_some_and(|stage| stage.optimizer.needs_residuals());
-    if descended && case.loss.is_none() && train.get(Metric::Nse).is_ok_and(|nse| nse < -1e-6) {
-        warnings.push(Warning::WorseThanMean);
-    }
-    if data.len() <= problem.space.free.len() {
-        warnings.push(Warning::TooFewRows);
-    }
-    warnings.extend(doubts);
-    for (parameter, &bound) in parameters.iter().zip(values) {
-        let tolerance = 1e-9 * bound.abs();
-        if !parameter.is_fixed()
-            && parameter.scale != Scale::Periodic
-            && (bound <= parameter.lo + tolerance || bound >= parameter.hi - tolerance)
-        {
-            warnings.push(Warning::OnBound { name: parameter.name.clone(), bound });
-        }
-    }
-    warnings.extend(unscaled.as_ref().map(|_| Warning::Unscaled));
     account.seconds = meter.monitor.began.elapsed().as_secs_f64();
     let alternatives = alternatives::list(problem, &estimates, others);
     if statistics.as_ref().is_some_and(|statistics| statistics.covariance.is_none()) {
         estimates.iter_mut().for_each(|own| (own.stderr, own.stderr_independent) = (None, None));
     }
-    Ok(Assessed::Fit(Box::new(Fit {
+    let fit = Fit {
         parameters: estimates,
         likelihood: case.likelihood(),
         outliers: outliers(case, &predicted),
@@ -250,9 +148,11 @@ pub(crate) fn assess(
         statistics,
         leftover,
         alternatives,
-        warnings,
+        warnings: Vec::new(),
         account,
-    })))
+    };
+    let warnings = doubts::warnings(case, found, &fit, flaws);
+    Ok(Assessed::Fit(Box::new(Fit { warnings, ..fit })))
 }
 
 /// The rows that a robust fit misses by more than normal noise would on any row, nine times in ten.
@@ -265,20 +165,4 @@ fn outliers(case: &Case, predicted: &[f64]) -> Vec<usize> {
     let miss =
         |at: usize| (data.observed[at] - predicted[data.rows[at]]).abs() * data.weight(at).sqrt();
     (0..data.len()).filter(|&at| miss(at) >= limit * loss.scale).map(|at| data.rows[at]).collect()
-}
-
-/// Why the search may have ended short of the best fit.
-fn shortfall(account: &Account) -> Option<Warning> {
-    let disagreement =
-        account.agreement.filter(|agreement| !agreement.is_enough() && !account.reached_target);
-    // Where independent searches stall at one value, it is a minimum at a kink or in noise.
-    let is_short = |stop: &Stop| match stop {
-        Stop::StepLimit => true,
-        Stop::Stalled | Stop::NotFinite => account.agreement.is_none(),
-        _ => false,
-    };
-    let unconverged = account.stages.last().map(|stage| stage.stop).filter(is_short);
-    (account.interruption().map(Warning::CutShort))
-        .or(disagreement.map(Warning::Disagreement))
-        .or(unconverged.map(Warning::Unconverged))
 }

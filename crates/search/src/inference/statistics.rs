@@ -77,7 +77,10 @@ pub(super) fn gather(
             data.rmse(problem.backend.dot(&residuals.values, &residuals.values)) < step
         });
     let has_errors = !is_stuck && (ending.has_errors || !is_above(SETTLED));
-    let is_minimum = !is_above(SETTLED) || is_walled || case.loss.is_some();
+    // Terms that cancel lie on their way down a valley with no floor.
+    let cancels = warnings.iter().any(|warning| matches!(warning, Warning::Cancelling(_)));
+    let is_drifting = cancels && linear.undetermined.contains(&true);
+    let is_minimum = !is_drifting && (!is_above(SETTLED) || is_walled || case.loss.is_some());
     let is_settled =
         ending.has_errors && residuals.loss == Loss::Squared && !ending.is_early && is_minimum;
     let intervals =

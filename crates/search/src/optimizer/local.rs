@@ -17,7 +17,7 @@ pub(super) fn polish(
     stream: &mut Stream,
 ) -> Result<Stop, Halt> {
     let problem = evaluator.problem;
-    let all = vec![true; problem.structure.terms.len()];
+    let all = problem.all_terms();
     // A descent that a budget interrupted goes on from where it had got to.
     let mut values = evaluator
         .record

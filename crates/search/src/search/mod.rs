@@ -2,6 +2,7 @@
 
 mod reweigh;
 mod run;
+mod sift;
 
 use std::time::Duration;
 

@@ -3,7 +3,6 @@
 //! A first search takes its weights from the observations. Its fit descends on the true deviance, and
 //! gives better weights to a second search, whose fit descends likewise. The better of the two stands.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::Arc;
 
 use rand::SeedableRng;
@@ -14,7 +13,7 @@ use crate::error::Error;
 use crate::evaluation::{Evaluator, Halt, Meter, Monitor};
 use crate::least_squares::{Change, Effort, Refit};
 use crate::noise::{Growth, Likelihood, RowLoss};
-use crate::optimizer::{likeliest, resist, settle_scale};
+use crate::optimizer::{likeliest, settle_scale};
 use crate::plan::Limits;
 use crate::problem::{Data, Problem, Stream};
 use crate::stop::Stop;
@@ -22,8 +21,9 @@ use crate::stop::Stop;
 /// The share of a budget that is spent by the end of the first search, the hunt for outliers, and the
 /// second search.
 const SHARES: [f64; 3] = [0.25, 0.6, 0.9];
-/// Outliers in a longer series are looked for among about this many evenly spaced rows.
-const ROWS_TO_SIFT: usize = 2000;
+
+/// A fit with less than this share of another's deviance is not the same one.
+const OTHER_BASIN: f64 = 0.99;
 
 /// A likelihood, and the rows under the weights that stand for it at the fit.
 pub(super) struct Weighing {
@@ -55,14 +55,7 @@ impl Search<'_> {
         if likelihood == Likelihood::Normal {
             return Ok((self.drive(plain, monitor, reserve)?, None));
         }
-        let last = self.plan.iter().filter_map(|plan| Some(&plan.stages.last()?.goal));
-        if let Some(goal) =
-            self.objective.iter().chain(last).next().filter(|goal| !goal.is_squared_error())
-        {
-            return Err(Error::Plan(format!(
-                "{likelihood} noise is fitted by its own likelihood, and so cannot end on {goal}"
-            )));
-        }
+        self.check_goals()?;
         let limits = |share: f64| Limits {
             evaluations: (self.limits.evaluations)
                 .map(|limit| (limit.saturating_sub(reserve) as f64 * share) as u64),
@@ -97,8 +90,7 @@ impl Search<'_> {
         let mut spent = meter(SHARES[1], first.account.evaluations);
         let mut growth = None;
         if likelihood == Likelihood::Robust {
-            self.sift(plain, &mut first.values, &mut loss, &mut spent)?;
-            growth = self::growth(plain, &first.values, &mut spent);
+            growth = self.resist_outliers(plain, &mut first.values, &mut loss, &mut spent)?;
         } else {
             let (is_global, stream) = (self.plan.is_none(), &mut Stream::seed_from_u64(self.seed));
             // What it has found by the end of its budget is still the best there is.
@@ -106,10 +98,9 @@ impl Search<'_> {
                 likeliest(evaluator, &mut first.values, loss, is_global, stream)
             });
         }
+        // The second search cannot make up for outliers that there was no budget to find.
+        let unsifted = spent.check().err().filter(|_| likelihood == Likelihood::Robust);
         let evened = growth.as_ref().map(|(_, data)| plain.with_some_rows(data.clone()));
-        if let Some(evened) = &evened {
-            self.sift(evened, &mut first.values, &mut loss, &mut spent)?;
-        }
         let plain = evened.as_ref().unwrap_or(plain);
         let data = plain.data();
         let descend = |values: &mut Vec<f64>, loss: RowLoss, meter: &mut Meter| {
@@ -131,9 +122,28 @@ impl Search<'_> {
         };
 
         let weighed = reweighed(data, loss, &predicted, RowLoss::search_weight);
-        let mut found = search(&weighed, SHARES[2], spent.spent, beginning)?;
+        let mut found = match search(&weighed, SHARES[2], spent.spent, beginning) {
+            // It may be stopped before it has any point.
+            Err(Error::NoFiniteCost { evaluations, .. }) => {
+                spent.spent += evaluations;
+                let halt = spent.check().err().unwrap_or(Halt::Evaluations);
+                let data = reweighed(data, loss, &predicted, RowLoss::weight);
+                return Ok((cut_short(first, halt, &spent), Some(Weighing { loss, data, growth })));
+            }
+            found => found?,
+        };
         let mut spent = meter(1.0, spent.spent + found.account.evaluations);
         let predicted = match descend(&mut found.values, loss, &mut spent) {
+            // A robust fit in another basin has another size of noise.
+            Ok((second, predicted))
+                if likelihood == Likelihood::Robust && second < OTHER_BASIN * deviance =>
+            {
+                let settle = |own: &mut Evaluator| {
+                    settle_scale(own, &mut found.values, &mut loss)
+                        .and_then(|()| predict(own, &found.values))
+                };
+                Evaluator::apart(plain, &mut spent, settle).unwrap_or(predicted)
+            }
             Ok((second, predicted)) if second <= deviance * (1.0 + 1e-9) => predicted,
             _ => {
                 found.values = first.values;
@@ -142,65 +152,29 @@ impl Search<'_> {
             }
         };
         found.account.evaluations = spent.spent;
-        Ok((
-            found,
-            Some(Weighing {
-                loss,
-                data: reweighed(data, loss, &predicted, RowLoss::weight),
-                growth,
-            }),
-        ))
+        if let Some(halt) = unsifted {
+            found = cut_short(found, halt, &spent);
+        }
+        let data = reweighed(data, loss, &predicted, RowLoss::weight);
+        Ok((found, Some(Weighing { loss, data, growth })))
     }
 
-    /// Moves a least-squares fit to the one that most rows agree on, as far as the `meter` allows.
-    fn sift(
-        &self,
-        plain: &Problem,
-        values: &mut Vec<f64>,
-        loss: &mut RowLoss,
-        meter: &mut Meter,
-    ) -> Result<(), Error> {
-        let (data, mut stream) = (plain.data(), Stream::seed_from_u64(self.seed));
-        loss.scale =
-            ((data.variation / data.len() as f64).sqrt() / data.unit).max(f64::MIN_POSITIVE);
-        let packed = Vec::from_iter((0..data.len()).step_by(data.len().div_ceil(ROWS_TO_SIFT)));
-        let rows = Vec::from_iter(packed.iter().map(|&at| data.rows[at]));
-        let Some(model) = (rows.len() < data.len()).then(|| self.model.restrict(&rows)).flatten()
-        else {
-            let _ = Evaluator::apart(plain, meter, |own| resist(own, values, loss, &mut stream));
+    /// Refuses the goals that a likelihood would override.
+    fn check_goals(&self) -> Result<(), Error> {
+        let last = self.plan.iter().filter_map(|plan| Some(&plan.stages.last()?.goal));
+        let other =
+            self.objective.iter().chain(last).next().filter(|goal| !goal.is_squared_error());
+        let Some(goal) = other.or(self.limits.target.as_ref().map(|(goal, _)| goal)) else {
             return Ok(());
         };
-        let observed = packed.iter().map(|&at| data.observed[at]).collect();
-        let weights = packed.iter().map(|&at| data.weight(at)).collect();
-        let some = Data::new((0..rows.len()).collect(), observed, Some(weights));
-        let some = Problem::new(&*model, rows.len(), Some(Arc::new(some)), self.backend)?;
-        let sifted = Evaluator::apart(&some, meter, |own| resist(own, values, loss, &mut stream));
-        let _ = sifted
-            .and_then(|()| Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss)));
-        Ok(())
+        let likelihood = self.data.noise.likelihood;
+        Err(Error::Plan(format!(
+            "{likelihood} noise is fitted by its own likelihood, and so cannot end on {goal}"
+        )))
     }
 }
 
-/// How the noise about the fit at `values` grows, if it does, and the rows weighted for that.
-fn growth(plain: &Problem, values: &[f64], meter: &mut Meter) -> Option<(Growth, Arc<Data>)> {
-    let predicted = Evaluator::apart(plain, meter, |evaluator| predict(evaluator, values)).ok()?;
-    let (data, inputs) = (plain.data(), plain.model.inputs());
-    let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows[at]]);
-    // Repeats go in an order that owes nothing to their size, or to the order that they came in.
-    let jumbled = |at: usize| {
-        BuildHasherDefault::<DefaultHasher>::new().hash_one(data.observed[at].to_bits())
-    };
-    let mut order = Vec::from_iter(0..data.len());
-    order.sort_by(|&a, &b| place(a).total_cmp(&place(b)).then_with(|| jumbled(a).cmp(&jumbled(b))));
-    let row =
-        |at: usize| (predicted[at], (data.observed[at] - predicted[at]) * data.weight(at).sqrt());
-    let rows = Vec::from_iter(order.into_iter().map(row));
-    let growth = Growth::find(&rows)?;
-    let weight = |at: usize| data.weight(at) / growth.at(predicted[at]).powi(2);
-    Some((growth, Arc::new(data.reweighed(&Vec::from_iter((0..data.len()).map(weight)), false))))
-}
-
-fn predict(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<f64>, Halt> {
+pub(super) fn predict(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<f64>, Halt> {
     let mut predicted = vec![0.0; evaluator.problem.rows()];
     evaluator.meter.charge()?;
     evaluator.predict(values, &mut predicted);
@@ -223,7 +197,7 @@ fn reweighed(
     )
 }
 
-/// A first search's result, marked as ended by `halt`.
+/// A search's result, marked as ended by `halt`.
 fn cut_short(mut found: Found, halt: Halt, meter: &Meter) -> Found {
     let stop = match halt {
         Halt::Evaluations => Stop::Evaluations,

@@ -3,6 +3,7 @@
 mod black_box;
 mod control;
 mod layers;
+mod likelihoods;
 mod pieces;
 mod plans;
 mod refusals;

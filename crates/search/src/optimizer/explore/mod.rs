@@ -108,7 +108,7 @@ struct Task<'t, 'e, 'a> {
 impl Task<'_, '_, '_> {
     /// Every term, enabled.
     fn all(&self) -> Vec<bool> {
-        vec![true; self.evaluator.problem.structure.terms.len()]
+        self.evaluator.problem.all_terms()
     }
 }
 

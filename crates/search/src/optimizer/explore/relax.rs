@@ -19,7 +19,7 @@ impl Task<'_, '_, '_> {
         let Self { evaluator, scanner, stream, .. } = self;
         let mut starts = Evaluator::apart(&easier, &mut evaluator.meter, |evaluator| {
             let (solver, mut values) = (&mut Solver::default(), best.values.clone());
-            let all = vec![true; easier.structure.terms.len()];
+            let all = easier.all_terms();
             easier.space.confine(&mut values);
             solver.descend(evaluator, &mut values, &all, Effort::SEARCH)?;
             let mut starts = vec![values];
