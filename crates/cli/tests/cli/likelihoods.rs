@@ -88,6 +88,20 @@ fn a_robust_fit_survives_a_third_of_outliers_and_lists_them() {
 }
 
 #[test]
+fn a_robust_fit_tells_growing_noise_from_a_ragged_run_of_outliers() {
+    let noise = noise(60, 0.0, 4);
+    let report = |y: &dyn Fn(f64, f64) -> f64| {
+        let rows =
+            noise.iter().zip(1..).map(|(&noise, x)| format!("{x},{}", y(f64::from(x), noise)));
+        fit("a + b*x", &["--noise", "robust"], &table("x,y", rows))["noise"].clone()
+    };
+    let growing = report(&|x, noise| x * (1.0 + 0.1 * noise));
+    assert!(growing["uneven"].is_number() && growing["outliers"].as_array().unwrap().len() < 2);
+    let ragged = report(&|x, noise| x + if x > 42.0 { 40.0 + 8.0 * noise } else { 0.2 * noise });
+    assert!(ragged["uneven"].is_null() && ragged["outliers"].as_array().unwrap().len() == 18);
+}
+
+#[test]
 fn a_robust_fit_finds_a_wave_among_outliers() {
     let noise = noise(12_000, 0.0, 3);
     let y = |row: usize| {

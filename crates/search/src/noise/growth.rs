@@ -4,11 +4,17 @@
 //! differences between neighbours, where a run of outliers does not, and a Cauchy likelihood of those
 //! pays little heed to scattered ones.
 
+use super::BISQUARE;
+
+/// Outliers are on one side if those there that are so many deviations off number this many times one
+/// more than all on the other. Nearer rows may lie to one side because the fit follows a few of them.
+const GROSS: f64 = 12.0;
+const ONE_SIDED: usize = 4;
 /// The shapes that are tried, as `floor + (|prediction|/top)^power`.
 const FLOORS: [f64; 4] = [0.002, 0.02, 0.1, 0.3];
 const POWERS: [f64; 2] = [0.5, 1.0];
 /// The deviance to gain. Neighbouring differences share a row, so even noise gains more than χ² would.
-const NEEDED: f64 = 9.0;
+const NEEDED: f64 = 6.5;
 
 /// The size of the noise, up to a factor.
 #[derive(Clone, Copy, Debug)]
@@ -20,8 +26,17 @@ pub(crate) struct Growth {
 }
 
 impl Growth {
-    /// From each row's prediction and weighted residual, with neighbours together.
-    pub fn find(rows: &[(f64, f64)]) -> Option<Self> {
+    /// From each row's prediction and weighted residual, with neighbours together. A fit of one size has
+    /// found that `scale`.
+    pub fn find(mut rows: Vec<(f64, f64)>, scale: f64) -> Option<Self> {
+        // Noise falls on both sides of the curve, so what lies far off on one side alone is no evidence.
+        let beyond = |limit: f64| rows.iter().filter(|row| row.1 / limit > 1.0).count();
+        let is_lopsided = |side: f64| {
+            beyond(side * GROSS * scale) >= ONE_SIDED * (1 + beyond(-side * BISQUARE * scale))
+        };
+        if is_lopsided(1.0) || is_lopsided(-1.0) {
+            rows.retain(|row| row.1.abs() <= BISQUARE * scale);
+        }
         let top =
             rows.iter().map(|row| row.0.abs()).reduce(f64::max).filter(|top| top.is_normal())?;
         let deviance = |growth: &Self| {

@@ -28,7 +28,7 @@ impl Search<'_> {
         meter: &mut Meter,
     ) -> Result<Option<(Growth, Arc<Data>)>, Error> {
         self.sift(plain, values, loss, meter)?;
-        let growth = growth(plain, values, meter);
+        let growth = growth(plain, values, loss.scale, meter);
         if let Some((_, evened)) = &growth {
             self.sift(&plain.with_some_rows(evened.clone()), values, loss, meter)?;
         }
@@ -67,7 +67,12 @@ impl Search<'_> {
 }
 
 /// How the noise about the fit at `values` grows, if it does, and the rows weighted for that.
-fn growth(plain: &Problem, values: &[f64], meter: &mut Meter) -> Option<(Growth, Arc<Data>)> {
+fn growth(
+    plain: &Problem,
+    values: &[f64],
+    scale: f64,
+    meter: &mut Meter,
+) -> Option<(Growth, Arc<Data>)> {
     let predicted = Evaluator::apart(plain, meter, |evaluator| predict(evaluator, values)).ok()?;
     let (data, inputs) = (plain.data(), plain.model.inputs());
     let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows[at]]);
@@ -79,8 +84,7 @@ fn growth(plain: &Problem, values: &[f64], meter: &mut Meter) -> Option<(Growth,
     order.sort_by(|&a, &b| place(a).total_cmp(&place(b)).then_with(|| jumbled(a).cmp(&jumbled(b))));
     let row =
         |at: usize| (predicted[at], (data.observed[at] - predicted[at]) * data.weight(at).sqrt());
-    let rows = Vec::from_iter(order.into_iter().map(row));
-    let growth = Growth::find(&rows)?;
+    let growth = Growth::find(order.into_iter().map(row).collect(), scale)?;
     let weight = |at: usize| data.weight(at) / growth.at(predicted[at]).powi(2);
     Some((growth, Arc::new(data.reweighed(&Vec::from_iter((0..data.len()).map(weight)), false))))
 }
