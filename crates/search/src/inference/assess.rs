@@ -100,7 +100,7 @@ pub(crate) fn assess(
         }
         let mut solver = Solver::default();
         let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
-        significance::judge(evaluator, residual, &mut estimates, &mut flaws);
+        significance::judge(evaluator, linear.as_ref(), residual, &mut estimates, &mut flaws);
         let statistics = linear.map(|linear| {
             let linear = Linear { drifts, ..linear };
             let (estimates, meter) = (&mut estimates, &mut evaluator.meter);

@@ -15,6 +15,7 @@ use spectra::Spectra;
 use trials::Trials;
 
 use super::fit::Estimate;
+use super::linear::Linear;
 use super::warning::Warning;
 use crate::evaluation::{Evaluator, Halt};
 use crate::evidence::WEAK;
@@ -37,13 +38,14 @@ const BLOCK_ANGLE: f64 = 0.3;
 /// does not cover is left undone.
 pub(super) fn judge(
     evaluator: &mut Evaluator,
+    linear: Option<&Linear>,
     residual: &[f64],
     estimates: &mut [Estimate],
     warnings: &mut Vec<Warning>,
 ) {
     let values = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
     let mut faint = Vec::new();
-    for (finding, chance) in chances(evaluator, &values, residual).unwrap_or_default() {
+    for (finding, chance) in chances(evaluator, linear, &values, residual).unwrap_or_default() {
         finding.sizes.iter().for_each(|&size| estimates[size].false_alarm = Some(chance));
         let name = estimates[finding.sizes[0]].name.clone();
         if chance > DOUBTFUL {
@@ -55,6 +57,7 @@ pub(super) fn judge(
 
 fn chances(
     evaluator: &mut Evaluator,
+    linear: Option<&Linear>,
     values: &[f64],
     residual: &[f64],
 ) -> Result<Vec<(Finding, f64)>, Halt> {
@@ -71,7 +74,10 @@ fn chances(
         return Ok(Vec::new());
     }
     let (mut solver, hosts) = (Solver::default(), hosts(evaluator, values, &findings)?);
-    let (mut columns, scales) = solver.derivatives(evaluator, values, residual, free)?;
+    let (mut columns, scales) = match linear.filter(|linear| linear.free == *free) {
+        Some(linear) => (linear.columns.clone(), linear.scales),
+        None => solver.derivatives(evaluator, values, residual, free)?,
+    };
     let mut scales = scales.to_vec();
     for (at, column) in &hosts {
         (columns[*at], scales[*at]) = (column, 1.0);
