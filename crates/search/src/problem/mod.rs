@@ -229,20 +229,33 @@ impl<'a> Problem<'a> {
             return None;
         }
         let (packed, weights) = importance_sample(data, size);
+        self.restricted(source, &packed, weights, EVENLY.recip())
+    }
+
+    /// The problem on some `packed` rows with these `weights`, if the model can be had on those alone.
+    /// `source` is the whole model. See [`Data::inflation`].
+    pub fn restricted(
+        &self,
+        source: &'a dyn Model,
+        packed: &[usize],
+        weights: Vec<f64>,
+        inflation: f64,
+    ) -> Option<Self> {
+        let data = self.data();
         let rows: Vec<usize> = packed.iter().map(|&at| data.rows[at]).collect();
         let observed = packed.iter().map(|&at| data.observed[at]).collect();
         Some(Problem {
             model: ModelRef::Restricted(source.restrict(&rows)?),
             outputs: rows.len(),
             data: Some(Arc::new(Data {
-                inflation: EVENLY.recip(),
+                inflation,
                 ..Data::new(Vec::from_iter(0..rows.len()), observed, Some(weights))
             })),
             structure: self.structure.clone(),
             probed: false,
             space: self.space.clone(),
             samplings: share_by_axis(&self.structure, |_, frequency| {
-                self.samplings[frequency].subset(&packed)
+                self.samplings[frequency].subset(packed)
             }),
             backend: self.backend,
             sample: None,

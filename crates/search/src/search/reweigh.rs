@@ -90,7 +90,7 @@ impl Search<'_> {
         let mut spent = meter(SHARES[1], first.account.evaluations);
         let mut growth = None;
         if likelihood == Likelihood::Robust {
-            growth = self.resist_outliers(plain, &mut first.values, &mut loss, &mut spent)?;
+            growth = self.resist_outliers(plain, &mut first.values, &mut loss, &mut spent);
         } else {
             let (is_global, stream) = (self.plan.is_none(), &mut Stream::seed_from_u64(self.seed));
             // What it has found by the end of its budget is still the best there is.

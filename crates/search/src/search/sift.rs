@@ -7,7 +7,7 @@ use rand::SeedableRng;
 
 use super::Search;
 use super::reweigh::predict;
-use crate::error::Error;
+
 use crate::evaluation::{Evaluator, Meter};
 use crate::noise::{Growth, RowLoss};
 use crate::optimizer::{resist, settle_scale};
@@ -26,22 +26,16 @@ impl Search<'_> {
         values: &mut Vec<f64>,
         loss: &mut RowLoss,
         meter: &mut Meter,
-    ) -> Result<Option<(Growth, Arc<Data>)>, Error> {
-        self.sift(plain, values, loss, meter)?;
+    ) -> Option<(Growth, Arc<Data>)> {
+        self.sift(plain, values, loss, meter);
         let growth = growth(plain, values, loss.scale, meter);
         if let Some((_, evened)) = &growth {
-            self.sift(&plain.with_some_rows(evened.clone()), values, loss, meter)?;
+            self.sift(&plain.with_some_rows(evened.clone()), values, loss, meter);
         }
-        Ok(growth)
+        growth
     }
 
-    fn sift(
-        &self,
-        plain: &Problem,
-        values: &mut Vec<f64>,
-        loss: &mut RowLoss,
-        meter: &mut Meter,
-    ) -> Result<(), Error> {
+    fn sift(&self, plain: &Problem, values: &mut Vec<f64>, loss: &mut RowLoss, meter: &mut Meter) {
         let (data, mut stream) = (plain.data(), Stream::seed_from_u64(self.seed));
         loss.scale =
             ((data.variation / data.len() as f64).sqrt() / data.unit).max(f64::MIN_POSITIVE);
@@ -49,20 +43,17 @@ impl Search<'_> {
             rand::seq::index::sample(&mut stream, data.len(), data.len().min(ROWS_TO_SIFT))
                 .into_vec();
         packed.sort_unstable();
-        let rows = Vec::from_iter(packed.iter().map(|&at| data.rows[at]));
-        let Some(model) = (rows.len() < data.len()).then(|| self.model.restrict(&rows)).flatten()
-        else {
-            let _ = Evaluator::apart(plain, meter, |own| resist(own, values, loss, &mut stream));
-            return Ok(());
-        };
-        let observed = packed.iter().map(|&at| data.observed[at]).collect();
         let weights = packed.iter().map(|&at| data.weight(at)).collect();
-        let some = Data::new((0..rows.len()).collect(), observed, Some(weights));
-        let some = Problem::new(&*model, rows.len(), Some(Arc::new(some)), self.backend)?;
+        let whole = plain.with_data(plain.data.clone());
+        let some = (packed.len() < data.len())
+            .then(|| whole.restricted(self.model, &packed, weights, 1.0));
+        let Some(some) = some.flatten() else {
+            let _ = Evaluator::apart(plain, meter, |own| resist(own, values, loss, &mut stream));
+            return;
+        };
         let sifted = Evaluator::apart(&some, meter, |own| resist(own, values, loss, &mut stream));
         let _ = sifted
             .and_then(|()| Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss)));
-        Ok(())
     }
 }
 
