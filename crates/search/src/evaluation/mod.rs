@@ -68,6 +68,14 @@ impl Evaluator<'_, '_> {
         out.fill(f64::NAN);
     }
 
+    /// Pays for a prediction of the fitted rows.
+    pub fn prediction(&mut self, values: &[f64]) -> Result<Vec<f64>, Halt> {
+        self.meter.charge()?;
+        let mut predicted = vec![0.0; self.problem.rows()];
+        self.predict(values, &mut predicted);
+        Ok(predicted)
+    }
+
     /// Pays for a prediction, scaled as the residuals are.
     pub fn weighed_prediction(&mut self, values: &[f64], out: &mut [f64]) -> Result<(), Halt> {
         self.meter.charge()?;

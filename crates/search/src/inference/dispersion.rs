@@ -18,10 +18,8 @@ const ROUNDING: f64 = 0.05;
 /// Whether the fitted rows' observations, times their weights, are whole numbers.
 pub(super) fn are_counts(case: &Case) -> bool {
     let data = case.plain.data();
-    let counts = data.observed.iter().enumerate().map(|(row, y)| y * data.weight(row));
-    counts
-        .into_iter()
-        .all(|count| count >= 0.0 && (count - count.round()).abs() <= ROUNDING * count.min(1.0))
+    let mut counts = data.observed.iter().enumerate().map(|(row, y)| y * data.weight(row));
+    counts.all(|count| count >= 0.0 && (count - count.round()).abs() <= ROUNDING * count.min(1.0))
 }
 
 /// Whether the rows can show uneven noise, and whether they can show correlation. A row that is all but

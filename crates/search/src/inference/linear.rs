@@ -119,11 +119,11 @@ impl<'s> Linear<'s> {
             let drifts = self.drifts.iter().map(|drift| drift[index] / 3f64.sqrt());
             let total = drifts.clone().fold(size, f64::hypot);
             let share = if total > 0.0 { size / total } else { 1.0 };
-            let parts = root.row(at).iter().map(|part| share * part / length).collect::<Vec<_>>();
+            let row = root.row(at);
+            let parts = row.iter().map(|part| share * part / length);
             parameters[index] = total.is_finite().then(|| Loadings {
                 error: StandardError { size: total, freedom: freedom(at) },
                 parts: parts
-                    .into_iter()
                     .chain(drifts.map(|drift| drift / total.max(f64::MIN_POSITIVE)))
                     .collect(),
             });

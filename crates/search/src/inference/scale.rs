@@ -17,9 +17,7 @@ pub(super) fn restore_scale(
         return Ok(false);
     };
     let predict = |evaluator: &mut Evaluator, values: &[f64]| {
-        let mut predicted = vec![0.0; problem.rows()];
-        evaluator.meter.charge()?;
-        evaluator.predict(values, &mut predicted);
+        let predicted = evaluator.prediction(values)?;
         Ok((scorer.costs(problem, &predicted, |_| ()).own, predicted))
     };
     let (cost, predicted) = predict(evaluator, values)?;

@@ -96,10 +96,7 @@ impl Trimming {
                 let middle = near.len() / 2;
                 expected[order.row(place)] = *near.select_nth_unstable_by(middle, f64::total_cmp).1;
             }),
-            (1, Some(best)) => {
-                evaluator.meter.charge()?;
-                evaluator.predict(best, &mut expected);
-            }
+            (1, Some(best)) => expected = evaluator.prediction(best)?,
             _ => (expected, kept) = (observed.to_vec(), decades(stream, -1.3, -0.3)),
         }
         let relative = self.searches % 2 == 1 && observed.iter().all(|y| (y * y).is_normal());

@@ -36,7 +36,7 @@ pub(super) struct Weighing {
 impl Weighing {
     /// Takes the weights at `values`, if the `meter` allows.
     pub fn follow(&mut self, plain: &Problem, values: &[f64], meter: &mut Meter) {
-        let predicted = Evaluator::apart(plain, meter, |evaluator| predict(evaluator, values));
+        let predicted = Evaluator::apart(plain, meter, |evaluator| evaluator.prediction(values));
         if let Ok(predicted) = predicted {
             self.data = reweighed(plain.data(), self.loss, &predicted, RowLoss::weight);
         }
@@ -107,7 +107,7 @@ impl Search<'_> {
             Evaluator::apart(plain, meter, |evaluator| {
                 let polish = |refit: &mut Refit| refit.descend(values, Effort::POLISH);
                 let deviance = Refit::run(evaluator, Change::Loss(loss), polish)?;
-                Ok::<_, Halt>((deviance, predict(evaluator, values)?))
+                Ok::<_, Halt>((deviance, evaluator.prediction(values)?))
             })
         };
         let mut spent = meter(SHARES[2], spent.spent);
@@ -140,7 +140,7 @@ impl Search<'_> {
             {
                 let settle = |own: &mut Evaluator| {
                     settle_scale(own, &mut found.values, &mut loss)
-                        .and_then(|()| predict(own, &found.values))
+                        .and_then(|()| own.prediction(&found.values))
                 };
                 Evaluator::apart(plain, &mut spent, settle).unwrap_or(predicted)
             }
@@ -172,13 +172,6 @@ impl Search<'_> {
             "{likelihood} noise is fitted by its own likelihood, and so cannot end on {goal}"
         )))
     }
-}
-
-pub(super) fn predict(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<f64>, Halt> {
-    let mut predicted = vec![0.0; evaluator.problem.rows()];
-    evaluator.meter.charge()?;
-    evaluator.predict(values, &mut predicted);
-    Ok(predicted)
 }
 
 /// The rows under the weights that a `rule` gives at these predictions.

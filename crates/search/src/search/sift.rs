@@ -6,7 +6,6 @@ use std::sync::Arc;
 use rand::SeedableRng;
 
 use super::Search;
-use super::reweigh::predict;
 
 use crate::evaluation::{Evaluator, Meter};
 use crate::noise::{Growth, RowLoss};
@@ -64,7 +63,8 @@ fn growth(
     scale: f64,
     meter: &mut Meter,
 ) -> Option<(Growth, Arc<Data>)> {
-    let predicted = Evaluator::apart(plain, meter, |evaluator| predict(evaluator, values)).ok()?;
+    let predicted =
+        Evaluator::apart(plain, meter, |evaluator| evaluator.prediction(values)).ok()?;
     let (data, inputs) = (plain.data(), plain.model.inputs());
     let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows[at]]);
     // Repeats go in an order that owes nothing to their size, or to the order that they came in.

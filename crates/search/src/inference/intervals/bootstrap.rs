@@ -22,9 +22,7 @@ pub(super) fn moves(
     let (problem, rows) = (evaluator.problem, pulls.len());
     let mean = pulls.iter().sum::<f64>() / rows as f64;
     let size = (pulls.iter().map(|pull| (pull - mean).powi(2)).sum::<f64>() / rows as f64).sqrt();
-    let (mut fitted, mut stream) = (vec![0.0; rows], Stream::seed_from_u64(seed));
-    evaluator.meter.charge()?;
-    evaluator.predict(values, &mut fitted);
+    let (fitted, mut stream) = (evaluator.prediction(values)?, Stream::seed_from_u64(seed));
     // Neither the draws nor the rows that get them may rest on the order that the rows came in.
     let (mut pulls, mut order) = (pulls.to_vec(), Vec::from_iter(0..rows));
     let observed = &problem.data().observed;
