@@ -1,10 +1,12 @@
 //! Makes a table from arrays.
 
 use std::collections::HashSet;
+use std::sync::OnceLock;
 
 use crate::column::Column;
 use crate::error::Error;
 use crate::kind::Kind;
+use crate::labels::Cells;
 use crate::place::{Place, RowLines};
 use crate::table::Table;
 
@@ -40,6 +42,36 @@ impl Table {
         let mut row_lines = RowLines::new();
         row_lines.push(0, 0);
         let (missing_words, notes) = (Vec::new(), Vec::new());
-        Ok(Self { columns, rows, row_lines, time: None, format: None, missing_words, notes })
+        let has_row_labels = OnceLock::new();
+        Ok(Self {
+            columns,
+            rows,
+            row_lines,
+            time: None,
+            format: None,
+            missing_words,
+            notes,
+            has_row_labels,
+        })
+    }
+
+    /// The table with one more column, of text, in which an empty text is a missing value.
+    pub fn with_text(
+        mut self,
+        name: impl Into<String>,
+        texts: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Self, Error> {
+        let (name, mut cells, mut found) = (name.into(), Cells::default(), 0);
+        for text in texts {
+            cells.push(text.as_ref().as_bytes());
+            found += 1;
+        }
+        if found != self.rows {
+            return Err(Error::Length { name, found, expected: self.rows });
+        } else if self.named(&name)?.is_some() {
+            return Err(Error::RepeatedName { name });
+        }
+        self.columns.push(Column::of_text(name, self.columns.len() + 1, cells));
+        Ok(self)
     }
 }

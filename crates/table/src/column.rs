@@ -1,11 +1,13 @@
 //! One column, and its values as numbers.
 
+use std::sync::OnceLock;
+
 use crate::cell::date::{self, Spelling};
 use crate::cell::number;
 use crate::choice::DateOrder;
 use crate::error::{Error, Fault};
 use crate::kind::Kind;
-use crate::labels::{Cells, Labels};
+use crate::labels::{Cells, Codes, Labels};
 use crate::note::Note;
 use crate::scale::DAY_HOURS;
 use crate::scale::{DayScale, TimeScale};
@@ -21,6 +23,9 @@ pub struct Column {
     pub(crate) values: Vec<f64>,
     /// Empty unless it is text.
     pub(crate) cells: Cells,
+    pub(crate) codes: Codes,
+    /// Most columns never name groups, so they are sorted into levels only on demand.
+    pub(crate) labels: OnceLock<Labels>,
     pub(crate) missing: usize,
     pub(crate) fault: Option<Fault>,
     pub(crate) notes: Vec<Note>,
@@ -48,6 +53,8 @@ impl Column {
             missing: values.iter().filter(|value| value.is_nan()).count(),
             values,
             cells: Cells::default(),
+            codes: Codes::default(),
+            labels: OnceLock::new(),
             fault: None,
             notes: Vec::new(),
             scale: None,
@@ -55,6 +62,11 @@ impl Column {
             date_order: None,
             role: Role::Other,
         }
+    }
+
+    pub(crate) fn of_text(heading: String, number: usize, cells: Cells) -> Self {
+        let (missing, fault) = (cells.missing(), Some(Fault::Text));
+        Self { cells, missing, fault, ..Self::new(heading, number, Kind::Text, Vec::new()) }
     }
 
     /// Its name in the header, or else `column1`, `column2` and so on.
@@ -86,7 +98,27 @@ impl Column {
 
     /// Its texts, if it is a [`Kind::Text`] column.
     pub fn labels(&self) -> Option<&Labels> {
-        (self.kind == Kind::Text).then(|| self.cells.labels())
+        (self.kind == Kind::Text).then(|| self.labels.get_or_init(|| self.cells.labels()))
+    }
+
+    /// Its values as the names of groups, whatever it holds. Numbers are in their shortest form, but
+    /// for codes such as `007`, which stay as they were written. So does every cell of a column among
+    /// [`Options::labels`](crate::Options::labels), except that 2.0 is 2.
+    pub fn categories(&self) -> Result<&Labels, Error> {
+        if let Some(labels) = self.labels() {
+            return Ok(labels);
+        } else if self.kind != Kind::Number {
+            self.values()?;
+        }
+        Ok(self.labels.get_or_init(|| {
+            let keys = self.values.iter().zip(self.codes.by_row()).map(|(value, code)| {
+                code.map(Err).or_else(|| (!value.is_nan()).then_some(Ok((value + 0.0).to_bits())))
+            });
+            Labels::of(keys, |key| match key {
+                Ok(bits) => self.display(f64::from_bits(bits)),
+                Err(code) => String::from_utf8_lossy(code).into_owned(),
+            })
+        }))
     }
 
     /// Why [`values`](Self::values) fails, if it does.

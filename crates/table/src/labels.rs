@@ -1,13 +1,13 @@
-//! The values of a column of text.
+//! The values of a column, as texts that name groups of rows.
 
 use std::collections::HashMap;
-use std::sync::OnceLock;
+use std::hash::Hash;
 
 use crate::error::excerpt;
 use crate::note::list;
 use crate::spelling::slips;
 
-/// The values of a column of text: its different texts, and which of them each row holds.
+/// A column's different texts, and which of them each row holds.
 #[derive(Clone, Debug)]
 pub struct Labels {
     levels: Vec<String>,
@@ -15,9 +15,34 @@ pub struct Labels {
 }
 
 /// The code of a row with no value. No table has this many rows.
+use crate::choice::DecimalMark;
+
 const MISSING: u32 = u32::MAX;
 
 impl Labels {
+    /// Labels for rows that have these keys, of which `name` writes each different one.
+    pub(crate) fn of<Key: Copy + Eq + Hash>(
+        keys: impl Iterator<Item = Option<Key>>,
+        name: impl Fn(Key) -> String,
+    ) -> Self {
+        let (mut levels, mut known, mut last) = (Vec::new(), HashMap::new(), (None, MISSING));
+        let code = |key: Option<Key>| {
+            // The rows of a group are often together, and then need no hashing.
+            if key != last.0 {
+                let code = |key| {
+                    *known.entry(key).or_insert_with(|| {
+                        levels.push(name(key));
+                        levels.len() as u32 - 1
+                    })
+                };
+                last = (key, key.map_or(MISSING, code));
+            }
+            last.1
+        };
+        let codes = keys.map(code).collect();
+        Self { levels, codes }
+    }
+
     /// The different texts, in the order of their first rows.
     pub fn levels(&self) -> &[String] {
         &self.levels
@@ -49,14 +74,12 @@ impl Labels {
     }
 }
 
-/// Cells end to end, of which the empty ones are missing. Most columns of text are never used, so
-/// they are sorted into levels only on demand.
+/// Cells end to end, of which the empty ones are missing.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Cells {
     bytes: Vec<u8>,
     /// A cell lies within a line, so its length fits.
     lengths: Vec<u32>,
-    labels: OnceLock<Labels>,
 }
 
 impl Cells {
@@ -79,26 +102,82 @@ impl Cells {
         self.lengths.iter().filter(|&&length| length == 0).count()
     }
 
-    pub fn labels(&self) -> &Labels {
-        self.labels.get_or_init(|| {
-            let (mut rest, mut levels, mut known) = (&self.bytes[..], Vec::new(), HashMap::new());
-            // The rows of a group are often together, and then need no hashing.
-            let mut last: (&[u8], u32) = (&[], MISSING);
-            known.insert(last.0, last.1);
-            let code = |&length: &u32| {
-                let text;
-                (text, rest) = rest.split_at(length as usize);
-                if text != last.0 {
-                    let add = || {
-                        levels.push(String::from_utf8_lossy(text).into_owned());
-                        levels.len() as u32 - 1
-                    };
-                    last = (text, *known.entry(text).or_insert_with(add));
-                }
-                last.1
-            };
-            let codes = self.lengths.iter().map(code).collect();
-            Labels { levels, codes }
-        })
+    pub fn iter(&self) -> impl Iterator<Item = &[u8]> {
+        self.lengths.iter().scan(&self.bytes[..], |rest, &length| rest.split_off(..length as usize))
+    }
+
+    pub fn labels(&self) -> Labels {
+        let texts = self.iter().map(|text| (!text.is_empty()).then_some(text));
+        Labels::of(texts, |text| String::from_utf8_lossy(text).into_owned())
+    }
+}
+
+impl<Text: AsRef<[u8]>> FromIterator<Text> for Cells {
+    fn from_iter<I: IntoIterator<Item = Text>>(texts: I) -> Self {
+        let mut cells = Self::default();
+        texts.into_iter().for_each(|text| cells.push(text.as_ref()));
+        cells
+    }
+}
+
+/// The cells among numbers that no number stands for, such as `007` or `12b`. They name groups as
+/// they are written.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Codes {
+    /// Ascending.
+    rows: Vec<usize>,
+    cells: Cells,
+}
+
+impl Codes {
+    /// Whether a number's text has a zero in front, or more digits than an `f64` keeps.
+    #[inline]
+    pub fn is_code(text: &[u8]) -> bool {
+        const KEPT_DIGITS: usize = 15;
+        (text.len() > KEPT_DIGITS || matches!(text, [b'0', _, ..]))
+            && text.iter().all(u8::is_ascii_digit)
+    }
+
+    pub fn push(&mut self, row: usize, text: &[u8]) {
+        self.rows.push(row);
+        self.cells.push(text);
+    }
+
+    /// Keeps a number's `text`, with a point for its decimal mark, unless it is plainly whole, as 2 and 2.0 are.
+    pub fn push_spelling(&mut self, row: usize, text: &[u8], decimal: Option<DecimalMark>) {
+        let mark = if decimal == Some(DecimalMark::Comma) { b',' } else { b'.' };
+        let (whole, fraction) =
+            text.split_at(text.iter().position(|&byte| byte == mark).unwrap_or(text.len()));
+        if !whole.iter().all(u8::is_ascii_digit)
+            || fraction.iter().skip(1).any(|&digit| digit != b'0')
+        {
+            self.push(
+                row,
+                &Vec::from_iter(text.iter().map(|&byte| if byte == mark { b'.' } else { byte })),
+            );
+        }
+    }
+
+    /// Takes back the cell of the last `row`, if it has one here.
+    pub fn pop(&mut self, row: usize) {
+        if self.rows.pop_if(|last| *last == row).is_some() {
+            self.cells.pop();
+        }
+    }
+
+    /// Adds the codes of rows that come after so many `earlier` ones.
+    pub fn append(&mut self, earlier: usize, more: Self) {
+        self.rows.extend(more.rows.iter().map(|row| earlier + row));
+        self.cells.append(more.cells);
+    }
+
+    /// The code on each row from the first, without end.
+    pub fn by_row(&self) -> impl Iterator<Item = Option<&[u8]>> {
+        let mut codes = self.rows.iter().zip(self.cells.iter()).peekable();
+        (0..).map(move |row| codes.next_if(|code| *code.0 == row).map(|code| code.1))
+    }
+
+    pub fn has(&self, row: usize) -> bool {
+        self.rows.binary_search(&row).is_ok()
     }
 }

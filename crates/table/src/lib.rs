@@ -59,6 +59,7 @@ mod time;
 // The ways in.
 mod arrays;
 mod read;
+mod reshape;
 
 pub use choice::{DateOrder, DecimalMark, Separator, TimeUnit, UnknownChoice};
 pub use column::Column;

@@ -51,7 +51,9 @@ impl Table {
                     && rest.iter().all(|column| !column.heading.is_empty())
                     && self.has_header()
                     && matches!(first.kind, Kind::Number | Kind::Text)
-                    && first.values.iter().all(|value| value.fract() == 0.0) =>
+                    && *self
+                        .has_row_labels
+                        .get_or_init(|| first.values.iter().all(|value| value.fract() == 0.0)) =>
             {
                 rest
             }

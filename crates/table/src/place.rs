@@ -6,7 +6,7 @@ use serde::Serialize;
 
 /// Where the user can find a row. It displays as `line 5` or `row 3`, and serializes as
 /// `{"line": 5}` or `{"row": 3}`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Place {
     /// A line of a file, counted from 1.
@@ -45,7 +45,7 @@ impl RowLines {
 
     #[inline]
     pub fn push(&mut self, row: usize, line: usize) {
-        if self.runs.last().is_none_or(|run| line - run.1 != row - run.0) {
+        if self.runs.last().is_none_or(|run| line != run.1 + row - run.0) {
             self.runs.push((row, line));
         }
     }

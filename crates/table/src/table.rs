@@ -1,6 +1,7 @@
 //! The table, and the record of how it was read.
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 use crate::choice::{DecimalMark, Separator};
 use crate::column::Column;
@@ -21,6 +22,8 @@ pub struct Table {
     pub(crate) missing_words: Vec<String>,
     /// The notes that concern every column.
     pub(crate) notes: Vec<Note>,
+    /// Whether the first column could number the rows. Finding out takes a pass over them.
+    pub(crate) has_row_labels: OnceLock<bool>,
 }
 
 /// How a file was laid out.

@@ -6,16 +6,20 @@ use crate::choice::{DateOrder, DecimalMark};
 use crate::column::Column;
 use crate::error::{Fault, excerpt};
 use crate::kind::Kind;
-use crate::labels::Cells;
+use crate::labels::{Cells, Codes};
 use crate::options::Options;
 
 pub struct ColumnBuilder<'a> {
     kind: Kind,
     decimal: Option<DecimalMark>,
     missing_words: &'a [String],
+    /// Whether its cells name groups, and whether those may be marks for no value, such as `NA`.
+    is_label: bool,
+    keeps_marks: bool,
     values: Vec<f64>,
     /// Kept while the column is text, or is empty and may yet prove to be.
     cells: Cells,
+    codes: Codes,
     missing: usize,
     /// Whether the last cell that had no value was missing, and not a word.
     last_was_missing: Option<bool>,
@@ -36,13 +40,21 @@ struct Dates {
 }
 
 impl<'a> ColumnBuilder<'a> {
-    pub fn new(kind: Kind, decimal: Option<DecimalMark>, options: &'a Options) -> Self {
+    pub fn new(
+        kind: Kind,
+        decimal: Option<DecimalMark>,
+        options: &'a Options,
+        is_label: bool,
+    ) -> Self {
         Self {
+            is_label,
+            keeps_marks: is_label && !options.finds_sentinels(),
             kind,
             decimal,
             missing_words: &options.missing,
             values: Vec::new(),
             cells: Cells::default(),
+            codes: Codes::default(),
             missing: 0,
             last_was_missing: None,
             fault: None,
@@ -58,6 +70,7 @@ impl<'a> ColumnBuilder<'a> {
         Self {
             values: Vec::new(),
             cells: Cells::default(),
+            codes: Codes::default(),
             missing: 0,
             last_was_missing: None,
             fault,
@@ -78,6 +91,7 @@ impl<'a> ColumnBuilder<'a> {
     pub fn append(&mut self, fork: Self) {
         let undecided = fork.dates.undecided.into_iter();
         self.dates.undecided.extend(undecided.map(|(row, shift)| (self.values.len() + row, shift)));
+        self.codes.append(self.values.len(), fork.codes);
         self.values.extend(fork.values);
         self.cells.append(fork.cells);
         self.missing += fork.missing;
@@ -86,6 +100,11 @@ impl<'a> ColumnBuilder<'a> {
 
     pub fn kind(&self) -> Kind {
         self.kind
+    }
+
+    /// Whether a word has no place among its cells.
+    pub fn holds_values(&self) -> bool {
+        self.kind.is_value() && !(self.is_label && self.kind == Kind::Number)
     }
 
     pub fn values(&self) -> &[f64] {
@@ -109,6 +128,7 @@ impl<'a> ColumnBuilder<'a> {
         self.missing -= usize::from(self.ends_missing());
         self.values.pop();
         self.cells.pop();
+        self.codes.pop(self.values.len());
         self.fault
             .take_if(|fault| matches!(fault, Fault::Unreadable { line: at, .. } if *at == line));
     }
@@ -118,6 +138,11 @@ impl<'a> ColumnBuilder<'a> {
         if self.kind == Kind::Number
             && let Some(value) = number::parse(text, self.decimal)
         {
+            if Codes::is_code(text) {
+                self.codes.push(self.values.len(), text);
+            } else if self.is_label {
+                self.codes.push_spelling(self.values.len(), text, self.decimal);
+            }
             self.values.push(value);
         } else {
             self.push_other(text, line);
@@ -148,8 +173,11 @@ impl<'a> ColumnBuilder<'a> {
             } else if self.fault.is_none() {
                 self.fault = self.unreadable(text, line);
             }
-            if matches!(self.kind, Kind::Text | Kind::Empty) {
-                let is_label = !is_missing || cell::is_also_label(text, self.missing_words);
+            let is_kept = !is_missing || self.keeps_marks && !text.is_empty();
+            if self.kind == Kind::Number && is_kept {
+                self.codes.push(self.values.len(), text);
+            } else if matches!(self.kind, Kind::Text | Kind::Empty) {
+                let is_label = is_kept || cell::is_also_label(text, self.missing_words);
                 self.cells.push(if is_label { text } else { b"" });
             }
         }
@@ -216,7 +244,7 @@ impl<'a> ColumnBuilder<'a> {
             column.fault.get_or_insert(Fault::Text);
             (column.missing, column.cells) = (self.cells.missing(), self.cells);
         } else {
-            column.values = self.values;
+            (column.values, column.codes) = (self.values, self.codes);
         }
         column
     }

@@ -7,6 +7,7 @@ mod rows;
 mod totals;
 
 use std::io::Read;
+use std::sync::OnceLock;
 
 use crate::choice::DecimalMark;
 use crate::error::{Error, excerpt};
@@ -26,8 +27,16 @@ pub fn read(
     layout: &Layout,
     options: &Options,
 ) -> Result<Table, Error> {
-    let new_column = |&kind: &Kind| ColumnBuilder::new(kind, layout.decimal, options);
-    let mut body = Body::new(layout, options, layout.kinds.iter().map(new_column).collect());
+    let new_column = |(index, &kind): (usize, &Kind)| {
+        ColumnBuilder::new(
+            kind,
+            layout.decimal,
+            options,
+            options.is_label(&layout.headings[index], index),
+        )
+    };
+    let mut body =
+        Body::new(layout, options, layout.kinds.iter().enumerate().map(new_column).collect());
     for (number, block) in &head.blocks {
         let mut lines = Lines { rest: block, number: *number };
         while lines.number < layout.first_line && lines.next()?.is_some() {}
@@ -71,5 +80,6 @@ fn finish(body: Body) -> Result<Table, Error> {
         header: layout.header_line,
     });
     let missing_words = options.missing.clone();
-    Ok(Table { columns, rows, row_lines, time: None, format, missing_words, notes })
+    let has_row_labels = OnceLock::new();
+    Ok(Table { columns, rows, row_lines, time: None, format, missing_words, notes, has_row_labels })
 }

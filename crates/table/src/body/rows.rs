@@ -100,7 +100,7 @@ impl<'a> Body<'a> {
     fn is_note(&self, fields: Fields) -> bool {
         let cells = || fields.iter().zip(&self.columns).filter(|(text, _)| !text.is_empty());
         let is_label = |(text, column): (&[u8], &ColumnBuilder)| {
-            (column.kind().is_value() || column.kind() == Kind::Month)
+            (column.holds_values() || column.kind() == Kind::Month)
                 && !text.last().is_some_and(u8::is_ascii_digit)
                 && self.kind(text) == Kind::Text
                 && !String::from_utf8_lossy(text).contains(char::is_numeric)
@@ -108,10 +108,10 @@ impl<'a> Body<'a> {
         };
         let Some(first) = cells().next() else { return false };
         let label = first.0.strip_suffix(b":").unwrap_or(first.0);
-        let mut values = cells().filter(|(_, column)| column.kind().is_value()).peekable();
+        let mut values = cells().filter(|(_, column)| column.holds_values()).peekable();
         is_label(first)
             || SUMMARY_LABELS.iter().any(|word| label.eq_ignore_ascii_case(word.as_bytes()))
-            || !first.1.kind().is_value() && values.peek().is_some() && values.all(is_label)
+            || !first.1.holds_values() && values.peek().is_some() && values.all(is_label)
     }
 
     fn take_other_width(&mut self, line: Line, fields: Fields) -> Result<(), Error> {

@@ -92,8 +92,14 @@ impl<'a> Sample<'a> {
             .collect();
 
         let is_clean = |row: &Row| {
-            let fits = |(cell, kind): (&Cell, &Kind)| !(cell.is_word() && kind.is_value());
-            is_data(&row) && row.cells.len() == width && row.cells.iter().zip(&kinds).all(fits)
+            let fits = |(index, (cell, kind)): (usize, (&Cell, &Kind))| {
+                !(cell.is_word() && kind.is_value())
+                    || options.is_label("", index)
+                        && row.values() + 1 >= kinds.iter().filter(|kind| kind.is_value()).count()
+            };
+            is_data(&row)
+                && row.cells.len() == width
+                && row.cells.iter().zip(&kinds).enumerate().all(fits)
         };
         let first_clean = rows.iter().position(is_clean)?;
         Some(Self { separator, rows, kinds, first_clean })
