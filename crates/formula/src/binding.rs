@@ -1,11 +1,13 @@
 //! Binds a formula's names to columns and bounds.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use metrics_core::Backend;
 use search::Parameter;
 
-use crate::lower::Lowering;
+use crate::groups::Block;
+use crate::lower::{Index, Lowering};
 use crate::model::{FormulaModel, Rows};
 use crate::syntax::{Expr, Kind};
 use crate::{Error, Formula};
@@ -33,13 +35,14 @@ impl Standardization {
 #[derive(Clone, Debug)]
 pub struct Binding<'a> {
     pub(crate) formula: &'a Formula,
-    names: Vec<&'a str>,
-    columns: Vec<&'a [f64]>,
-    levels: Vec<(&'a str, &'a [String])>,
+    pub(crate) names: Vec<&'a str>,
+    pub(crate) columns: Vec<&'a [f64]>,
+    pub(crate) levels: Vec<(&'a str, &'a [String])>,
+    pub(crate) indexes: Vec<Index<'a>>,
     pub(crate) given: Vec<Parameter>,
-    held_out: Option<Vec<usize>>,
-    standardizations: Vec<Standardization>,
-    backend: Backend,
+    pub(crate) held_out: Option<Vec<usize>>,
+    pub(crate) standardizations: Vec<Standardization>,
+    pub(crate) backend: Backend,
 }
 
 impl Formula {
@@ -50,6 +53,7 @@ impl Formula {
             names: Vec::new(),
             columns: Vec::new(),
             levels: Vec::new(),
+            indexes: Vec::new(),
             given: Vec::new(),
             held_out: None,
             standardizations: Vec::new(),
@@ -78,7 +82,29 @@ impl<'a> Binding<'a> {
         self
     }
 
-    /// Gives a parameter bounds, a start, a scale or a fixed value. None of these is needed.
+    /// Puts the rows in groups, for parameters such as `ec50[name]`. Each of `codes` is the place of a
+    /// row's group among `levels`, or NaN if it has none.
+    ///
+    /// Of such columns whose groups have their rows together, the one with most levels may have any
+    /// number of them, and row operators stay within each of its groups.
+    ///
+    /// ```
+    /// let (x, y) = ([1.0, 2.0, 3.0, 1.0, 2.0, 3.0], [3.0, 5.0, 7.0, 6.0, 8.0, 10.0]);
+    /// let (codes, levels) = ([0.0, 0.0, 0.0, 1.0, 1.0, 1.0], ["north".into(), "south".into()]);
+    ///
+    /// let formula = formula::Formula::parse("y ~ a[site] + b*x")?;
+    /// let model = formula.bind().column("x", &x).column("y", &y).levels("site", &codes, &levels).build()?;
+    /// assert!((model.search().run()?.parameter("a[south]").unwrap().value - 4.0).abs() < 1e-9);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn levels(mut self, name: &'a str, codes: &'a [f64], levels: &'a [String]) -> Self {
+        self.indexes.retain(|known| known.name != name);
+        self.indexes.push(Index { name, codes, levels });
+        self
+    }
+
+    /// Gives a parameter bounds, a start, a scale or a fixed value. None of these is needed. Those of
+    /// `ec50` hold for all of its groups, and those of `ec50[Bentazone]` for that one.
     pub fn parameter(mut self, parameter: Parameter) -> Self {
         self.given.retain(|given| given.name() != parameter.name());
         self.given.push(parameter);
@@ -91,7 +117,9 @@ impl<'a> Binding<'a> {
         self,
         rows: impl IntoIterator<Item = usize, IntoIter: DoubleEndedIterator>,
     ) -> Self {
-        Self { held_out: Some(rows.into_iter().collect()), ..self }
+        let mut rows = Vec::from_iter(rows);
+        rows.sort_unstable();
+        Self { held_out: Some(rows), ..self }
     }
 
     /// Makes `net` use the [standardizations](FormulaModel::standardizations) of an earlier fit,
@@ -107,6 +135,12 @@ impl<'a> Binding<'a> {
 
     /// The model, ready to be fitted.
     pub fn build(&self) -> Result<FormulaModel, Error> {
+        self.check_picks()?;
+        self.with_groups(|binding| binding.observed())
+    }
+
+    /// The left side's value on each row: NaN where it is missing, and infinite where it has none.
+    pub(crate) fn observed(&self) -> Result<Vec<f64>, Error> {
         let rows = self.rows()?;
         if let Some(&name) =
             self.formula.response_names().iter().find(|name| !self.names.contains(name))
@@ -123,13 +157,13 @@ impl<'a> Binding<'a> {
             self.held(rows).for_each(|row| visible[row] = observed[row]);
             observed = visible;
         }
-        self.model(observed)
+        Ok(observed)
     }
 
     /// A model that only predicts, for rows that have no observations. It reproduces a fit exactly
     /// if the same parameters are fixed, and `net` is given the fit's standardizations.
     pub fn build_without_response(&self) -> Result<FormulaModel, Error> {
-        self.model(vec![f64::NAN; self.rows()?])
+        self.with_groups(|binding| Ok(vec![f64::NAN; binding.rows()?]))
     }
 
     fn held(&self, rows: usize) -> impl Iterator<Item = usize> {
@@ -157,16 +191,17 @@ impl<'a> Binding<'a> {
                 "the left side must be made of columns, with no parameters",
             ));
         }
-        let observed = lowering.evaluate(response)?;
+        let mut observed = lowering.evaluate(response)?;
         let mut missing = lowering.missing.rows(&lowering.graph, response).peekable();
-        match (0..rows).find(|row| missing.next_if_eq(row).is_none() && !observed[*row].is_finite())
-        {
-            Some(row) => Err(Error::Response { row }),
-            None => Ok(observed),
+        for (row, value) in observed.iter_mut().enumerate() {
+            if missing.next_if_eq(&row).is_none() && value.is_nan() {
+                *value = f64::INFINITY;
+            }
         }
+        Ok(observed)
     }
 
-    fn rows(&self) -> Result<usize, Error> {
+    pub(crate) fn rows(&self) -> Result<usize, Error> {
         if let Some((name, span)) =
             self.formula.defined.iter().find(|(name, _)| self.names.contains(&name.as_str()))
         {
@@ -176,8 +211,10 @@ impl<'a> Binding<'a> {
                 format!("`{name}` is a column, so it cannot be defined"),
             ));
         }
-        let expected = self.columns.first().map_or(0, |column| column.len());
-        match self.names.iter().zip(&self.columns).find(|(_, column)| column.len() != expected) {
+        let indexes = self.indexes.iter().map(|index| (&index.name, &index.codes));
+        let mut all = self.names.iter().zip(&self.columns).chain(indexes).peekable();
+        let expected = all.peek().map_or(0, |(_, column)| column.len());
+        match all.find(|(_, column)| column.len() != expected) {
             Some((&name, column)) => {
                 Err(Error::Length { name: name.into(), found: column.len(), expected })
             }
@@ -185,12 +222,22 @@ impl<'a> Binding<'a> {
         }
     }
 
-    fn used(&self, wanted: &[&str]) -> (Vec<&'a str>, Vec<&'a [f64]>) {
+    pub(crate) fn used(&self, wanted: &[&str]) -> (Vec<&'a str>, Vec<&'a [f64]>) {
         let last = |name| self.names.iter().rposition(|known| known == name);
         wanted.iter().filter_map(last).map(|at| (self.names[at], self.columns[at])).unzip()
     }
 
-    fn model(&self, mut observed: Vec<f64>) -> Result<FormulaModel, Error> {
+    /// The model of all rows as one record, and the parameters that the `block`'s groups each have a
+    /// value of. If it only stands for those groups, it `may_have_gaps` where they meet.
+    pub(crate) fn model(
+        &self,
+        mut observed: Vec<f64>,
+        block: Option<&Block>,
+        may_have_gaps: bool,
+    ) -> Result<(FormulaModel, Vec<usize>), Error> {
+        if let Some(row) = observed.iter().position(|value| value.is_infinite()) {
+            return Err(Error::Response { row });
+        }
         let rows = observed.len();
         let mut fitted = Vec::from_iter(self.hide(&observed).iter().map(|y| !y.is_nan()));
 
@@ -205,21 +252,25 @@ impl<'a> Binding<'a> {
         let visible = Vec::from_iter(names.iter().zip(columns).map(|(name, column)| {
             if is_observation(name, column) { self.hide(column) } else { column.into() }
         }));
-        let columns = Vec::from_iter(visible.iter().map(|column| &**column));
+        let codes = self.indexes.iter().map(|index| index.codes);
+        let columns = Vec::from_iter(visible.iter().map(|column| &**column).chain(codes));
         let mut lowering = self.lowering(&names, &columns, &self.given, &fitted);
+        (lowering.indexes, lowering.block) = (&self.indexes, block.map(|block| block.index));
         lowering.standardizations.clone_from(&self.standardizations);
         let root = lowering.side(&self.formula.prediction)?;
         let definitions = lowering.definitions();
-        let Lowering { graph, mut missing, parameters, standardizations, leaky_gaps, .. } =
+        let Lowering { graph, mut missing, parameters, standardizations, leaky_gaps, own, .. } =
             lowering;
-        self.check_given(&parameters)?;
+        self.check_given(&parameters, &own, block)?;
         let undefined = Vec::from_iter(missing.rows(&graph, root));
         let hidden_from = self
             .held(rows)
             .min()
             .filter(|_| visible.iter().any(|column| matches!(column, Cow::Owned(_))));
         if let Some(row) = leaky_gaps.into_iter().find(|&gap| {
-            fitted[gap..].contains(&true) && hidden_from.is_none_or(|first| gap < first)
+            !may_have_gaps
+                && fitted[gap..].contains(&true)
+                && hidden_from.is_none_or(|first| gap < first)
         }) {
             return Err(Error::LeakyGap { row });
         }
@@ -228,9 +279,18 @@ impl<'a> Binding<'a> {
         let fitted = (0..rows).filter(|&row| fitted[row]).collect();
         let inputs = columns.iter().map(|column| column.to_vec()).collect();
         let has_order = self.formula.depends_on_row_order();
-        let rows = Rows { inputs, has_order, observed, fitted, undefined };
+        let codes = names.len()..columns.len();
+        let rows = Rows { inputs, codes, has_order, observed, fitted, undefined };
         let model = FormulaModel::new(graph, root, parameters, rows, self.backend)?;
-        Ok(FormulaModel { held_out: self.held_out.clone(), standardizations, definitions, ..model })
+        Ok((
+            FormulaModel {
+                held_out: self.held_out.clone(),
+                standardizations,
+                definitions,
+                ..model
+            },
+            own,
+        ))
     }
 
     /// Lends `work` a lowering of this formula on these columns, with other `given` parameters.
@@ -255,18 +315,35 @@ impl<'a> Binding<'a> {
         lowering
     }
 
-    fn check_given(&self, parameters: &[Parameter]) -> Result<(), Error> {
-        let Some(stray) = self
-            .given
-            .iter()
-            .find(|given| parameters.iter().all(|known| known.name() != given.name()))
-        else {
+    fn check_given(
+        &self,
+        parameters: &[Parameter],
+        own: &[usize],
+        block: Option<&Block>,
+    ) -> Result<(), Error> {
+        if self.given.is_empty() {
+            return Ok(());
+        }
+        let grouped = self.formula.grouped_parameters().into_iter().map(|(name, _)| name);
+        let known =
+            HashSet::<&str>::from_iter(parameters.iter().map(Parameter::name).chain(grouped));
+        let levels = block.iter().flat_map(|block| self.indexes[block.index].levels);
+        let levels = HashSet::<&str>::from_iter(levels.map(String::as_str));
+        let is_known = |name: &str| {
+            let level = |&at: &usize| {
+                name.strip_prefix(parameters[at].name())?.strip_prefix('[')?.strip_suffix(']')
+            };
+            known.contains(name) || own.iter().filter_map(level).any(|level| levels.contains(level))
+        };
+        let Some(stray) = self.given.iter().find(|given| !is_known(given.name())) else {
             return Ok(());
         };
         let what = if self.names.contains(&stray.name()) {
             "a column"
         } else if self.formula.defined.iter().any(|(name, _)| name == stray.name()) {
             "a definition"
+        } else if stray.name().split_once('[').is_some_and(|(name, _)| known.contains(name)) {
+            "not of a group that the rows have"
         } else {
             "not in the formula"
         };

@@ -1,11 +1,14 @@
 //! Values that follow from the parameters alone, such as `half_life = ln(2)/k`.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use search::{Confidence, Fit};
 
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Node};
+use crate::groups::Stack;
 use crate::lower::Lowering;
+use crate::syntax::at_level;
 
 /// A value that follows from a fit's parameters: a definition made of them, or a peak's area.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,10 +31,24 @@ const STEPS: i32 = 16;
 /// What becomes of a formula's definitions.
 #[derive(Clone, Default)]
 pub(crate) struct Definitions {
-    /// Each derived value's name and node.
-    pub derived: Vec<(String, Id)>,
+    derived: Vec<Derivation>,
+    /// The graph of those, if there are any.
+    graph: Option<Arc<Graph>>,
+    /// The model's own parameters come first in it, and then these: each one of them for one level.
+    parameters: usize,
+    picks: Vec<(usize, String)>,
     /// Those that are neither derived values nor used.
     pub unused: Vec<String>,
+}
+
+#[derive(Clone)]
+struct Derivation {
+    name: String,
+    value: Id,
+    /// The parameters that it rests on, each with its slope by that one.
+    slopes: Vec<(usize, Id)>,
+    /// The nodes that the value needs, and that the slopes do.
+    nodes: [Vec<Id>; 2],
 }
 
 impl Lowering<'_> {
@@ -47,6 +64,17 @@ impl Lowering<'_> {
         }
         let mut fitted: HashSet<String> = self.parameters.iter().map(|p| p.name().into()).collect();
         fitted.extend(derived.iter().map(|(name, _)| name.clone()));
+        let mut picks = Vec::new();
+        for (pick, level) in formula.picks() {
+            let whole = self.parameters.iter().position(|own| own.name() == pick.name);
+            let Some(whole) = whole.filter(|_| fitted.insert(pick.written())) else { continue };
+            let id = match self.parameters[whole].is_fixed() {
+                true => self.known[&pick.name],
+                false => self.graph.insert(Node::Parameter(self.parameters.len() + picks.len())),
+            };
+            self.known.insert(pick.written(), id);
+            picks.push((whole, level.into()));
+        }
         for (name, value) in &formula.every_definition {
             let names = value.names();
             let is_known = |name: &str| self.known.contains_key(name) || self.is_euler(name);
@@ -67,55 +95,100 @@ impl Lowering<'_> {
         }
         let names = formula.defined.iter().map(|(name, _)| name);
         let unused = names.filter(|name| !used.contains(name.as_str())).chain(&formula.uncalled);
-        Definitions { derived, unused: unused.cloned().collect() }
+        let mut graph = (!derived.is_empty()).then(|| self.graph.clone());
+        let derived = graph
+            .as_mut()
+            .map(|graph| derived.into_iter().map(|own| Derivation::new(graph, own)).collect());
+        Definitions {
+            derived: derived.unwrap_or_default(),
+            graph: graph.map(Arc::new),
+            parameters: self.parameters.len(),
+            picks,
+            unused: unused.cloned().collect(),
+        }
     }
 }
 
 impl Definitions {
-    pub fn at(&self, graph: &Graph, fit: &Fit) -> Vec<Derived> {
-        if self.derived.is_empty() {
-            return Vec::new();
-        }
-        let (mut graph, fitted, statistics) =
-            (graph.clone(), fit.values(), fit.statistics.as_ref());
-        let slopes = Vec::from_iter(self.derived.iter().map(|&(_, id)| {
-            let held = Vec::from_iter(graph.facts[id].parameters.ones());
-            Vec::from_iter(held.into_iter().map(|index| (index, graph.derivative(id, index))))
-        }));
-        let values = evaluate(&graph, &fitted);
-        let covariance =
-            statistics.and_then(|own| own.covariance.as_ref()).filter(|_| graph.check().is_ok());
-        let mut confidence = statistics.and_then(|own| Confidence::new(own.level));
-        let derive = |((name, id), slopes): (&(String, Id), Vec<(usize, Id)>)| {
-            let (value, by_each) =
-                (values[*id], slopes.iter().map(|&(at, slope)| (at, values[slope])));
-            let error =
-                covariance.filter(|_| value.is_finite()).and_then(|own| own.error_of(by_each));
-            let interval = match slopes[..] {
-                _ if !value.is_finite() => None,
-                [(index, _)] => fit.parameters[index].interval.map(|ends| {
-                    let mut moved = fitted.clone();
-                    let step = fit.parameters[index].stderr.unwrap_or(fitted[index].abs());
-                    image(fitted[index], ends, step, |own| {
-                        moved[index] = own;
-                        evaluate(&graph, &moved)[*id]
-                    })
-                }),
-                _ => error.zip(confidence.as_mut()).map(|(error, own)| own.interval(value, error)),
-            };
-            Derived { name: name.clone(), value, stderr: error.map(|error| error.size), interval }
+    /// With a `stack`, a value that rests on a group's own parameters is given for each group.
+    pub fn at(&self, fit: &Fit, stack: Option<&Stack>) -> Vec<Derived> {
+        let Some(graph) = &self.graph else { return Vec::new() };
+        let Some(stack) = stack else {
+            return self.derived.iter().map(|own| own.at(graph, fit, &|index| index)).collect();
         };
-        self.derived.iter().zip(slopes).map(derive).collect()
+        let picked = Vec::from_iter(self.picks.iter().map(|(index, level)| {
+            stack
+                .sharing
+                .place(*index, stack.levels.iter().position(|own| own == level).unwrap_or(0))
+        }));
+        let place = |index: usize, group: usize| match index.checked_sub(self.parameters) {
+            Some(pick) => picked[pick],
+            None => stack.sharing.place(index, group),
+        };
+        let mut all = Vec::new();
+        for own in &self.derived {
+            let at = |group: usize| own.at(graph, fit, &|index| place(index, group));
+            if own
+                .slopes
+                .iter()
+                .any(|&(index, _)| index < self.parameters && stack.sharing.is_own(index))
+            {
+                let levels = stack.levels.iter().enumerate();
+                all.extend(levels.map(|(group, level)| Derived {
+                    name: at_level(&own.name, level),
+                    ..at(group)
+                }));
+            } else {
+                all.push(at(0));
+            }
+        }
+        all
     }
 }
 
-/// The value of each node that is made of parameters alone.
-fn evaluate(graph: &Graph, parameters: &[f64]) -> Vec<f64> {
-    // The search for holes leaves nodes of a spare parameter behind.
-    let parameter = |index: usize| parameters.get(index).copied().unwrap_or(f64::NAN);
-    let mut values = Vec::with_capacity(graph.nodes.len());
-    graph.nodes.iter().for_each(|node| values.push(node.scalar(parameter, |id| values[id])));
-    values
+impl Derivation {
+    fn new(graph: &mut Graph, (name, value): (String, Id)) -> Self {
+        let held = Vec::from_iter(graph.facts[value].parameters.ones());
+        let slopes =
+            Vec::from_iter(held.into_iter().map(|index| (index, graph.derivative(value, index))));
+        let nodes = [graph.reachable([value]), graph.reachable(slopes.iter().map(|slope| slope.1))];
+        Self { name, value, slopes, nodes }
+    }
+
+    /// `place` finds each of the graph's parameters among those of the `fit`.
+    fn at(&self, graph: &Graph, fit: &Fit, place: &dyn Fn(usize) -> usize) -> Derived {
+        let last = self.nodes.iter().filter_map(|nodes| nodes.last()).max();
+        let mut values = vec![f64::NAN; last.map_or(0, |last| last + 1)];
+        let evaluate = |nodes: &[Id], values: &mut [f64], parameter: &dyn Fn(usize) -> f64| {
+            nodes
+                .iter()
+                .for_each(|&id| values[id] = graph.nodes[id].scalar(parameter, |own| values[own]));
+        };
+        self.nodes
+            .iter()
+            .for_each(|nodes| evaluate(nodes, &mut values, &|at| fit.parameters[place(at)].value));
+        let (value, statistics) = (values[self.value], fit.statistics.as_ref());
+        let covariance = statistics.and_then(|own| own.covariance.as_ref());
+        let covariance = covariance.filter(|_| value.is_finite() && graph.check().is_ok());
+        let error = covariance.and_then(|own| {
+            own.error_of(self.slopes.iter().map(|&(at, id)| (place(at), values[id])))
+        });
+        let interval = match self.slopes[..] {
+            _ if !value.is_finite() => None,
+            [(index, _)] => {
+                let own = &fit.parameters[place(index)];
+                own.interval.map(|ends| {
+                    image(own.value, ends, own.stderr.unwrap_or(own.value.abs()), |moved| {
+                        evaluate(&self.nodes[0], &mut values, &|_| moved);
+                        values[self.value]
+                    })
+                })
+            }
+            _ => error
+                .and_then(|error| Some(Confidence::new(statistics?.level)?.interval(value, error))),
+        };
+        Derived { name: self.name.clone(), value, stderr: error.map(|error| error.size), interval }
+    }
 }
 
 /// The least and greatest value of `function` from `centre` to each of the `ends`. Towards an infinite

@@ -29,6 +29,9 @@ pub enum Error {
     /// A column that the response needs was not given.
     #[error("there is no column `{0}` for the response")]
     NoColumn(String),
+    /// The groups that the formula's parameters have do not suit the rows.
+    #[error("{0}")]
+    Groups(String),
     /// The columns differ in length.
     #[error("column `{name}` has {found} rows, but the first column has {expected}")]
     Length {

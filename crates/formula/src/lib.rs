@@ -26,6 +26,7 @@
 //! | Statements | `response ~ model`, with any `name = expression` or `name(u, v) = expression`; `;` or a new line ends each |
 //! | Arithmetic | `+ - * / ^` (or `**`), `pi`, and backticks around odd names |
 //! | Conditions | `< <= > >= == !=`, `and`, `or`, `not` and `if(test, a, b)`; `site == "Brest"` on a [column of text](Binding::text_column) |
+//! | Groups | `ec50[compound]` is a parameter for each of a column's [levels](Binding::levels), and `ec50["Bentazone"]` is one of them |
 //! | Functions | Elementary and special ones, shorthand such as `sines`, and row operators such as `lag`: see [`Builtin::all`] |
 //!
 //! [`FormulaModel::search`] gives a [`search::Search`], which takes plans, weights, seeds and budgets.
@@ -36,6 +37,7 @@ mod derived;
 mod error;
 mod evaluate;
 mod graph;
+mod groups;
 mod lower;
 mod math;
 mod mend;
@@ -48,6 +50,7 @@ mod syntax;
 pub use binding::{Binding, Standardization};
 pub use derived::Derived;
 pub use error::{Error, Place};
+pub use groups::FormulaGroups;
 pub use model::FormulaModel;
 pub use objective::{constant, objective};
 pub use origin::Origins;

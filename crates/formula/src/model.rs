@@ -2,16 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use search::{
-    Backend, Fit, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Structure,
+    Backend, Fit, Groups, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Sharing,
+    Structure,
 };
 
 use crate::analysis::{Findings, Guide, Step, analyse, cleared, quantities, steps};
 use crate::derived::Definitions;
 use crate::evaluate::{Program, Tape};
 use crate::graph::{Graph, Id, Node};
+use crate::groups::Stack;
 use crate::mend::{fault, mended};
 use crate::{Derived, Error, Standardization};
 
@@ -26,6 +29,8 @@ pub struct FormulaModel {
     pub(crate) held_out: Option<Vec<usize>>,
     pub(crate) standardizations: Vec<Standardization>,
     pub(crate) definitions: Definitions,
+    /// Present if the rows are groups. All else is then of the curve that they have in common.
+    pub(crate) stack: Option<Box<Stack>>,
 }
 
 /// The data that a model is bound to.
@@ -33,6 +38,8 @@ pub struct FormulaModel {
 pub(crate) struct Rows {
     /// The columns of the right side.
     pub inputs: Vec<Vec<f64>>,
+    /// Those among them that only say which group a row is in.
+    pub codes: Range<usize>,
     /// Whether the formula runs along the rows, so that they are neighbours in their own order.
     pub has_order: bool,
     pub observed: Vec<f64>,
@@ -100,6 +107,7 @@ impl FormulaModel {
             held_out: None,
             standardizations: Vec::new(),
             definitions: Definitions::default(),
+            stack: None,
         })
     }
 
@@ -129,7 +137,11 @@ impl FormulaModel {
     /// `values` follow [`Model::parameters`], as those of [`Fit::values`](search::Fit::values) do.
     pub fn predict(&self, values: &[f64]) -> Result<Vec<f64>, Error> {
         let mut out = vec![0.0; self.program.rows];
-        self.evaluator().write(values, self.analysed.root, &mut out).map(|()| out)
+        match &self.stack {
+            Some(stack) => stack.predict(values, &mut out)?,
+            None => self.evaluator().write(values, self.analysed.root, &mut out)?,
+        }
+        Ok(out)
     }
 
     /// How each input of each `net` was standardized, in the order written.
@@ -143,7 +155,7 @@ impl FormulaModel {
     ///
     /// If `fit` is of another model, and lacks their parameters.
     pub fn derived(&self, fit: &Fit) -> Vec<Derived> {
-        self.definitions.at(&self.analysed.guide.graph, fit)
+        self.definitions.at(fit, self.stack.as_deref())
     }
 
     /// The definitions and own functions that serve neither the model nor a derived value.
@@ -163,8 +175,46 @@ impl FormulaModel {
         fault(&self.analysed.guide.graph, self.analysed.root, values)
     }
 
+    /// The name of the column whose groups it keeps apart, with each one's level and rows.
+    pub fn grouping(&self) -> Option<(&str, impl Iterator<Item = (&str, Range<usize>)>)> {
+        self.stack.as_deref().map(Stack::grouping)
+    }
+
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator { model: self, tape: Tape::new(&self.program) }
+    }
+
+    pub(crate) fn curve_quantities(&self) -> Vec<Quantity> {
+        quantities(&self.analysed.guide.graph, self.analysed.written, &self.structure)
+    }
+
+    pub(crate) fn curve_steps(&self) -> Vec<usize> {
+        Vec::from_iter(BTreeSet::from_iter(self.analysed.steps.iter().map(|step| step.parameter)))
+    }
+
+    /// The same curve on some of the rows, unless a row operator needs them all.
+    pub(crate) fn on_rows(&self, rows: &[usize]) -> Option<Self> {
+        let among = |sorted: &[usize]| {
+            (0..rows.len()).filter(|&at| sorted.binary_search(&rows[at]).is_ok()).collect()
+        };
+        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
+        Some(Self {
+            analysed: self.analysed.clone(),
+            program: self.program.restrict(rows)?,
+            structure: self.structure.clone(),
+            rows: Rows {
+                inputs: self.rows.inputs.iter().map(|input| pick(input)).collect(),
+                codes: self.rows.codes.clone(),
+                has_order: self.rows.has_order,
+                observed: pick(&self.rows.observed),
+                fitted: among(&self.rows.fitted),
+                undefined: among(&self.rows.undefined),
+            },
+            held_out: None,
+            standardizations: Vec::new(),
+            definitions: Definitions::default(),
+            stack: None,
+        })
     }
 }
 
@@ -179,11 +229,14 @@ impl std::fmt::Debug for FormulaModel {
 
 impl Model for FormulaModel {
     fn parameters(&self) -> &[Parameter] {
-        &self.analysed.parameters
+        self.stack.as_ref().map_or(&self.analysed.parameters, |stack| &stack.parameters)
     }
 
     fn instance(&self) -> Box<dyn Instance + '_> {
-        Box::new(self.evaluator())
+        match &self.stack {
+            Some(stack) => stack.instance(),
+            None => Box::new(self.evaluator()),
+        }
     }
 
     fn rows(&self) -> Option<usize> {
@@ -195,14 +248,21 @@ impl Model for FormulaModel {
     }
 
     fn structure(&self) -> Option<&Structure> {
-        Some(&self.structure)
+        Some(self.stack.as_ref().map_or(&self.structure, |stack| &stack.structure))
+    }
+
+    fn groups(&self) -> Option<(Box<dyn Groups + '_>, &Sharing)> {
+        self.stack.as_ref().map(|stack| (Box::new(stack.groups(self)) as _, &stack.sharing))
     }
 
     fn inputs(&self) -> Vec<&[f64]> {
-        self.rows.inputs.iter().filter(|_| !self.rows.has_order).map(Vec::as_slice).collect()
+        let Rows { inputs, codes, has_order, .. } = &self.rows;
+        let shown = (0..inputs.len()).filter(|at| !has_order && !codes.contains(at));
+        shown.map(|at| inputs[at].as_slice()).collect()
     }
 
     fn relaxed(&self) -> Option<Box<dyn Model + '_>> {
+        self.stack.is_none().then_some(())?;
         let Analysed { parameters, written, guide, .. } = &*self.analysed;
         let mut graph = Graph::clone(&guide.graph);
         let root = cleared(&mut graph, *written, Node::Column(self.rows.inputs.len()))?;
@@ -212,17 +272,18 @@ impl Model for FormulaModel {
     }
 
     fn quantities(&self) -> Vec<Quantity> {
-        quantities(&self.analysed.guide.graph, self.analysed.written, &self.structure)
+        if self.stack.is_some() { Vec::new() } else { self.curve_quantities() }
     }
 
     fn step_positions(&self) -> Vec<usize> {
-        BTreeSet::from_iter(self.analysed.steps.iter().map(|step| step.parameter))
-            .into_iter()
-            .collect()
+        let places =
+            |at: usize| self.stack.as_ref().map_or(at..at + 1, |own| own.sharing.places(at));
+        self.curve_steps().into_iter().flat_map(places).collect()
     }
 
     fn identity(&self) -> Option<u64> {
         let mut hasher = DefaultHasher::new();
+        self.stack.iter().for_each(|stack| stack.rows.hash(&mut hasher));
         (&self.program.code.graph.nodes, self.analysed.root).hash(&mut hasher);
         let inputs = self.program.columns.iter().flat_map(|column| column.iter());
         inputs.for_each(|value| hasher.write_u64(value.to_bits()));
@@ -230,25 +291,8 @@ impl Model for FormulaModel {
     }
 
     fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {
-        let among = |sorted: &[usize]| {
-            (0..rows.len()).filter(|&at| sorted.binary_search(&rows[at]).is_ok()).collect()
-        };
-        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
-        Some(Box::new(Self {
-            analysed: self.analysed.clone(),
-            program: self.program.restrict(rows)?,
-            structure: self.structure.clone(),
-            rows: Rows {
-                inputs: self.rows.inputs.iter().map(|input| pick(input)).collect(),
-                has_order: self.rows.has_order,
-                observed: pick(&self.rows.observed),
-                fitted: among(&self.rows.fitted),
-                undefined: among(&self.rows.undefined),
-            },
-            held_out: None,
-            standardizations: Vec::new(),
-            definitions: Definitions::default(),
-        }))
+        self.stack.is_none().then_some(())?;
+        Some(Box::new(self.on_rows(rows)?))
     }
 }
 

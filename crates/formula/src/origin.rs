@@ -184,7 +184,15 @@ impl Origins<'_> {
 
     /// Whether the exponentials, as written, stay well within `f64` at these fixed `parameters`.
     pub fn hold(&self, parameters: &[Parameter]) -> Result<bool, Error> {
-        self.binding.lower(parameters, |lowering| {
+        // Of a parameter with groups, the largest value is the first to overflow.
+        let largest = |(name, _): (&str, &str)| {
+            let own = parameters.iter().filter(|own| own.name().starts_with(&format!("{name}[")));
+            let size = |own: &Parameter| own.bounds().start().abs();
+            Some(own.max_by(|a, b| size(a).total_cmp(&size(b)))?.renamed(name))
+        };
+        let largest = self.binding.formula.grouped_parameters().into_iter().filter_map(largest);
+        let parameters = Vec::from_iter(largest.chain(parameters.iter().cloned()));
+        self.binding.lower(&parameters, |lowering| {
             self.exponentials.iter().try_fold(true, |hold, call| {
                 let values = lowering.side(call).and_then(|id| lowering.evaluate(id))?;
                 Ok(hold

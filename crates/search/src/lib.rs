@@ -28,6 +28,7 @@
 //! | Let the search solve linear terms and scan frequencies | [`Structure`] |
 //! | Fit counts, shares, proportional noise or outliers | [`Search::likelihood`] |
 //! | Get errors, intervals and bands | [`Estimate`], [`Covariance`], [`Spread`] |
+//! | Fit thousands of groups, apart or with shared parameters | [`GroupSearch`], [`Groups`], [`Sharing`] |
 //! | Measure which plan works best | [`Compare`] |
 //! | Guard against overfitting | [`Search::holdout`], [`Search::surrogates`] |
 //! | Tune a learner | [`select`] |
@@ -60,16 +61,19 @@ mod driver;
 
 mod inference;
 
+mod blocks;
+
 mod search;
 
 mod compare;
 pub mod select;
 mod surrogate;
 
+pub use blocks::{GroupFits, Outcome};
 pub use cancel::Cancel;
 pub use compare::{Compare, Comparison, PlanRuns, Quartiles, Run};
 pub use driver::{Account, Agreement, Check, Checkpoint, StageSummary};
-pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
+pub use error::{Error, Failure, Fatal, MAX_PARAMETERS, MAX_THREADS};
 pub use evaluation::Progress;
 pub use evidence::{Leftover, Pattern};
 pub use inference::{
@@ -79,14 +83,15 @@ pub use inference::{
 pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
-    Coefficient, CostModel, FnModel, Frequency, Instance, IntoModelResult, Model, ModelError,
-    Parameter, Quantity, Scale, Structure, Term, from_cost, from_fn, from_simulator,
+    Coefficient, CostModel, FnModel, Frequency, Groups, Instance, IntoModelResult, LANES, Lanes,
+    Model, ModelError, Parameter, Quantity, Scale, Sharing, Structure, Term, from_cost, from_fn,
+    from_simulator, row_by_row,
 };
 pub use noise::{Likelihood, Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};
 pub use problem::{Goal, Segments, Series};
 pub use rand::Rng;
-pub use search::{Cost, Search};
+pub use search::{Cost, GroupSearch, Search};
 pub use select::{LossFloor, Select};
 pub use stop::Stop;
 pub use surrogate::Surrogates;

@@ -63,12 +63,16 @@ impl Job<'_, CompareTask> {
 
     /// Runs every list with every seed, one run at a time.
     pub fn run(&self) -> Result<Comparison> {
+        let formula = [Formula::parse(&self.task.formula)?];
+        self.on_long_table(&formula, |job| job.compare(&formula[0]))
+    }
+
+    fn compare(&self, formula: &Formula) -> Result<Comparison> {
         let CompareTask { plans, staging, seeds, target, .. } = &self.task;
         let is_staged = plans.iter().any(|(_, goals)| !goals.is_empty());
         ensure!(is_staged || *staging == Staging::default(), Error::DefaultPlanIsFixed);
-        let formula = Formula::parse(&self.task.formula)?;
-        let data = Data::new(self.table, &self.roles, std::slice::from_ref(&formula))?;
-        let problem = Problem::new(&data, &formula, self.parameters.clone())?;
+        let data = Data::new(self.table, &self.roles, std::slice::from_ref(formula))?;
+        let problem = Problem::new(&data, formula, self.parameters.clone())?;
         let model = problem.model(None)?;
 
         let searches = plans.len().saturating_mul(*seeds).saturating_add(target.is_none().into());

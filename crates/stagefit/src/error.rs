@@ -51,7 +51,11 @@ pub enum Error {
     },
     NoParameter(String),
     XIsResponse(String),
-    UnevenRows(table::Error),
+    /// `by` names a column that seems to separate records.
+    UnevenRows {
+        cause: table::Error,
+        by: Option<String>,
+    },
     HoldoutNeedsX,
     Response {
         place: Place,
@@ -88,6 +92,17 @@ pub enum Error {
     DifferentResponses(String, String),
     SeesResponse,
     DefaultPlanIsFixed,
+
+    /// Every group failed, and the first for this `cause`.
+    NoGroupFitted {
+        group: String,
+        cause: Box<Error>,
+    },
+    /// The saved fit has not seen this group.
+    UnknownGroup {
+        group: String,
+        place: Place,
+    },
 
     NotAFit,
     ReportIsNotAFit,
@@ -178,7 +193,12 @@ impl Error {
             Self::XIsResponse(column) => format!(
                 "`x` and the left side are both the column `{column}`; give {}", option("x", "COL"),
             ),
-            Self::UnevenRows(cause) => format!(
+            Self::UnevenRows { cause, by: Some(by) } => format!(
+                "a formula that runs along the rows needs one record at a time, and `{by}` seems to separate \
+                 several; fit each with {}, or write a parameter as name[{by}]: {}",
+                option("by", by), cause.message(dialect),
+            ),
+            Self::UnevenRows { cause, by: None } => format!(
                 "a formula that runs along the rows needs them evenly spaced ({} takes the rows as they \
                  stand): {}",
                 option("order", "none"), cause.message(dialect),
@@ -231,10 +251,15 @@ impl Error {
                 option("scout_time", ""), option("stages", "rmse"),
             ),
 
+            Self::NoGroupFitted { group, cause } => format!(
+                "no group could be fitted; for {group}, {}", cause.message(dialect),
+            ),
+            Self::UnknownGroup { group, place } => format!("{place} has {group}, a group that the fit has not seen"),
+
             Self::NotAFit => "it is not a fit saved by stagefit".into(),
             Self::ReportIsNotAFit => format!("it is a report; save the fit with {} instead", option("out", "FIT.json")),
             Self::Version { found, known } => format!(
-                "it has version {found} of the format, and this release reads version {known}",
+                "it has version {found} of the format, and this release reads up to version {known}",
             ),
             Self::FitTooLarge { limit } => format!("the saved fit is larger than the limit of {limit} bytes"),
             Self::Damaged(problem) => format!("the saved fit is damaged: {problem}"),

@@ -16,6 +16,7 @@
 //! |---|---|---|
 //! | Read a file, or take arrays | [`Table::open`], [`Table::from_columns`] | [`Table`] |
 //! | Fit a formula | [`fit()`] | [`Fit`] |
+//! | Fit each group of rows | [`Job::run_by`] | [`Groups`] |
 //! | Choose among formulas | [`select()`] | [`Selection`] |
 //! | Measure which stages work best | [`compare()`] | [`Comparison`] |
 //! | Score one column against another | [`score()`] | [`Scored`] |
@@ -41,6 +42,7 @@ pub mod saved;
 mod fit;
 
 mod compare;
+mod groups;
 mod inspect;
 mod score;
 mod select;
@@ -53,6 +55,7 @@ pub use fit::{
     Surrogates, Time, fit,
 };
 pub use formula::{self, objective};
+pub use groups::{Group, Groups};
 pub use inspect::{ColumnSummary, Inspection, TimeSummary, inspect};
 pub use job::{Job, Progress, Staging};
 pub use problem::{Holdout, Order};

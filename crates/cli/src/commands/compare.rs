@@ -45,8 +45,9 @@ pub struct Compare {
 
 impl Compare {
     pub fn run(self) -> anyhow::Result<()> {
-        let files = self.search.files(self.model.path(), None)?;
-        let (formula, table) = (self.model.checked()?, self.search.table()?);
+        let files = self.search.files(self.model.path(), None, None)?;
+        let formula = self.model.checked()?;
+        let table = self.search.table(std::slice::from_ref(&formula), &[])?;
         let job = stagefit::compare(&table, formula)
             .staging(self.plan.staging())
             .seeds(self.seeds.into())

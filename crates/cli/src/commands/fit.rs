@@ -15,6 +15,8 @@ Examples:
   stagefit fit nino34.data --model 'c + sines(x, 6)' --holdout 20% --plot fit.svg
   stagefit fit co2.csv --y average --model 't = x - 2000; c + a*t + b*t^2 + waves(t, 1, 0.5)'
   stagefit fit tides.csv --y 'Level (m)' --model 'c + waves(x, 12.4206, 12, 23.9345, 25.8193)'
+  stagefit fit wells.csv --model 'od ~ a*exp(-k*hour)' --by well --table rates.csv
+  stagefit fit wells.csv --model 'od ~ a[well]*exp(-k*hour)'
   stagefit fit counts.csv --model 'half_life = ln(2)/k; a*exp(-k*x) + c' --noise poisson
   stagefit fit flows.csv --model 'flow ~ c + a*leaky(rain, d)' --param d=0..1 --out fit.json
   stagefit fit nino34.csv --model 'c + sines(x, 6)' --stages emc,cc,rmse --starts 64 --keep 4
@@ -22,7 +24,8 @@ Examples:
 Formulas:
   A name is a column if the table has one of that name, and otherwise a parameter. Backticks quote
   odd names. `y ~` may be left out, and `name = expression;` defines an intermediate,
-  or a derived value to report. `name(u, v) = expression;` defines a function.
+  or a derived value to report. `name(u, v) = expression;` defines a function. `name[COL]` is a
+  parameter with a value for each group, and `name[\"text\"]` is one of those.
     + - * / ^ pi  < <= > >= == != and or not";
 
 const CLOSING: &str = "\
@@ -30,6 +33,8 @@ COL is a column's name, or its number from 1. Dates count in years for monthly r
 rows and hours for finer ones. Ctrl-C reports and saves the best fit so far.";
 
 const NAMES_IN_A_LINE: usize = 16;
+/// The groups that the terminal shows when a file has them all.
+const SHOWN_BESIDE_A_TABLE: usize = 24;
 
 fn after_help() -> String {
     let plain = Builtin::all().filter(|function| function.summary.is_none());
@@ -54,6 +59,15 @@ pub struct FitCommand {
     /// end, or the last share of the rows, such as 20%. May be repeated
     #[arg(long, value_name = "ROWS", value_parser = holdout, allow_hyphen_values = true)]
     holdout: Vec<Holdout>,
+
+    /// Fit each group of rows that have one value in this column; may be repeated. With several --y
+    /// columns, `--by column` makes each of them a group
+    #[arg(long, value_name = "COL", num_args = 0..=1, default_missing_value = "")]
+    by: Vec<String>,
+
+    /// Write the groups' results as CSV
+    #[arg(long, value_name = "FILE", requires = "by")]
+    table: Option<PathBuf>,
 
     /// The kind of noise: normal, proportional, poisson, binomial (of shares, with the trials as
     /// --weights) or robust (against outliers)
@@ -103,8 +117,10 @@ pub struct FitCommand {
 impl FitCommand {
     pub fn run(mut self) -> anyhow::Result<()> {
         let start = self.search.take_saved_start()?;
-        let files = self.search.files(self.model.path(), self.out.as_deref())?;
-        let (formula, table) = (self.model.checked()?, self.search.table()?);
+        let files =
+            self.search.files(self.model.path(), self.out.as_deref(), self.table.as_deref())?;
+        let formula = self.model.checked()?;
+        let table = self.search.table(std::slice::from_ref(&formula), &self.by)?;
         let job = stagefit::fit(&table, formula)
             .noise(self.noise)
             .errors(self.errors)
@@ -116,6 +132,16 @@ impl FitCommand {
             .surrogates(self.surrogates.unwrap_or(0).into());
         let job = self.holdout.into_iter().fold(job, Job::holdout);
         let job = start.iter().fold(job, Job::start);
+        if !self.by.is_empty() {
+            let groups = self.search.run(job, |job| job.run_by(&self.by))?;
+            let written = files.write_groups(&groups);
+            return written.and(match self.table {
+                Some(_) if !self.search.json => {
+                    output::print_text(&groups.abridged(SHOWN_BESIDE_A_TABLE))
+                }
+                _ => output::print(&groups, self.search.json),
+            });
+        }
         let mut written = Ok(());
         let fit = self
             .search

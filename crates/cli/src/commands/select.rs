@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use stagefit::Errors;
 
 use crate::flags::{GridAxis, ModelText, SearchFlags};
 use crate::output;
@@ -12,6 +13,9 @@ Examples:
   stagefit select record.csv --model 'c + sines(x, {k})' --grid k=1..8 --plot select.svg
   stagefit select decay.csv --model 'a*exp(-k*x)' 'a/(1 + k*x)' 'a*exp(-(k*x)^b)' --out fit.json
   stagefit select flows.csv --model 'flow ~ c + a*lag(rain, {k})' --grid k=0..10 --race
+  stagefit select wells.csv --model 'a[well]*exp(-k*x)' 'a[well]*exp(-k[well]*x)'
+
+
 
 Each formula is fitted with a block of rows left out, and scored on that block. The formula with
 the least error wins. Within its grid, and among formulas nested in it, the choice has the fewest
@@ -46,6 +50,10 @@ pub struct Select {
     #[arg(long)]
     least_error: bool,
 
+    /// auto allows for the noise that the residuals show; independent gives the textbook errors and F tests
+    #[arg(long, value_name = "KIND", default_value_t)]
+    errors: Errors,
+
     /// Save the winner's fit, for `stagefit predict`
     #[arg(long, value_name = "FIT.json")]
     out: Option<PathBuf>,
@@ -56,16 +64,19 @@ pub struct Select {
 
 impl Select {
     pub fn run(self) -> anyhow::Result<()> {
-        let files = self
-            .search
-            .files(self.models.iter().filter_map(ModelText::path), self.out.as_deref())?;
+        let files = self.search.files(
+            self.models.iter().filter_map(ModelText::path),
+            self.out.as_deref(),
+            None,
+        )?;
         let formulas = self.models.iter().map(ModelText::read).collect::<Result<Vec<_>, _>>()?;
-        let table = self.search.table()?;
+        let table = self.search.table(&formulas, &[])?;
         let job = stagefit::select(&table, formulas)
             .folds(self.folds)
             .gap(self.gap)
             .race(self.race)
-            .least_error(self.least_error);
+            .least_error(self.least_error)
+            .errors(self.errors);
         let job = self.grid.into_iter().fold(job, |job, axis| job.grid(axis.name, axis.values));
         let selection = self.search.run(job, |job| job.run())?;
         let written = files.write(Some(&selection.fit), || selection.plot());

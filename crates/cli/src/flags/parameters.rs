@@ -37,7 +37,13 @@ impl ParameterFlags {
             [] => Ok(None),
             [Start::Saved(path)] => {
                 let saved = File::open(path).map_err(Into::into).and_then(SavedFit::read);
-                saved.map(Some).with_context(|| format!("cannot read {}", path.display()))
+                let saved = saved.with_context(|| format!("cannot read {}", path.display()))?;
+                ensure!(
+                    !saved.has_groups(),
+                    "--start takes one fit, and {} has one for each group",
+                    path.display()
+                );
+                Ok(Some(saved))
             }
             _ => bail!("--start takes one saved fit"),
         }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use anyhow::Context;
 use clap::{Args, value_parser};
 use jiff::SignedDuration;
-use stagefit::{Job, Order, SavedFit, Table};
+use stagefit::formula::Formula;
+use stagefit::table::Options;
+use stagefit::{Groups, Job, Order, SavedFit, Table};
 
 use super::{Input, ParameterFlags};
 use crate::output::{Destination, FLAGS, Outputs, Watch};
@@ -18,9 +20,10 @@ pub struct SearchFlags {
     #[arg(long, value_name = "COL")]
     x: Option<String>,
 
-    /// The column that `y` stands for [default: the only other column]
+    /// The column that `y` stands for, or several as A,B,C or A..C, which are repeats of one curve
+    /// [default: the only other column]
     #[arg(long, value_name = "COL")]
-    y: Option<String>,
+    y: Vec<String>,
 
     /// Take only the rows on which a condition holds, such as 'x > 0 and depth < 5'
     #[arg(long = "where", value_name = "EXPR", allow_hyphen_values = true)]
@@ -76,10 +79,11 @@ struct Limits {
     evaluations: Option<u64>,
 }
 
-/// The checked values of `--out` and `--plot`.
+/// The checked values of `--out`, `--plot` and `--table`.
 pub struct Files {
     fit: Option<Destination>,
     plot: Option<Destination>,
+    table: Option<Destination>,
 }
 
 impl SearchFlags {
@@ -88,9 +92,14 @@ impl SearchFlags {
         &'a self,
         formulas: impl IntoIterator<Item = &'a Path>,
         out: Option<&Path>,
+        table: Option<&Path>,
     ) -> anyhow::Result<Files> {
         let mut outputs = Outputs::beside(formulas.into_iter().chain([&*self.input.file]));
-        Ok(Files { fit: outputs.file(out)?, plot: outputs.plot(self.plot.as_deref())? })
+        Ok(Files {
+            fit: outputs.file(out)?,
+            plot: outputs.plot(self.plot.as_deref())?,
+            table: outputs.file(table)?,
+        })
     }
 
     /// The saved fit that `--start` names. Only `fit` can begin from one, so it takes it out.
@@ -98,15 +107,22 @@ impl SearchFlags {
         self.parameters.take_saved()
     }
 
-    /// Starts the threads, and reads the table.
-    pub fn table(&self) -> anyhow::Result<Table> {
+    /// Starts the threads, and reads the table for these `formulas` and groups `by` these columns.
+    pub fn table(&self, formulas: &[String], by: &[String]) -> anyhow::Result<Table> {
         if let Some(threads) = self.limits.threads {
             rayon::ThreadPoolBuilder::new()
                 .num_threads(threads.into())
                 .build_global()
                 .context("--threads")?;
         }
-        self.input.read()
+        // The job reports a formula that cannot be read.
+        let formulas = Vec::from_iter(formulas.iter().filter_map(|text| Formula::parse(text).ok()));
+        let labels = formulas
+            .iter()
+            .flat_map(Formula::group_names)
+            .map(String::from)
+            .chain(by.iter().cloned());
+        self.input.read_with(&Options { labels: labels.collect(), ..self.input.options() })
     }
 
     /// Gives `job` these flags, and lets `run` run it under a progress bar and Ctrl-C.
@@ -117,7 +133,7 @@ impl SearchFlags {
     ) -> anyhow::Result<R> {
         let Limits { seed, threads, time, evaluations } = self.limits;
         let job = self.parameters.combined()?.into_iter().fold(job, Job::parameter);
-        let job = job.x(self.x.as_deref()).y(self.y.as_deref()).filter(self.filter.as_deref());
+        let job = job.x(self.x.as_deref()).y_columns(&self.y).filter(self.filter.as_deref());
         let job = job.weights(self.weights.as_deref()).sigma(self.sigma.as_deref());
         let job = job.order(match &self.order {
             Some(name) if name.eq_ignore_ascii_case("none") => Order::AsGiven,
@@ -144,6 +160,13 @@ impl Files {
             .map(|(file, fit)| file.write(|out| Ok(fit.saved().write(out)?)));
         let plot = self.plot.as_ref().map(|file| file.write_text(draw));
         fit.into_iter().chain(plot).collect()
+    }
+
+    /// The same for the fits of groups.
+    pub fn write_groups(&self, groups: &Groups) -> anyhow::Result<()> {
+        let table = self.table.as_ref().map(|file| file.write(|out| Ok(groups.write_csv(out)?)));
+        let fit = self.fit.as_ref().map(|file| file.write(|out| Ok(groups.saved().write(out)?)));
+        table.into_iter().chain(fit).chain([self.write(None, || groups.plot())]).collect()
     }
 }
 

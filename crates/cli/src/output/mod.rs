@@ -6,7 +6,7 @@ mod file;
 mod progress;
 
 use std::fmt::Display;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
 use std::process::ExitCode;
 
 use anyhow::Context;
@@ -22,10 +22,38 @@ pub const FLAGS: Dialect =
 
 /// Writes `report` to stdout. Its text ends with a line break.
 pub fn print(report: &(impl Display + Serialize), json: bool) -> anyhow::Result<()> {
-    let text = if json { serde_json::to_string_pretty(report)? + "\n" } else { report.to_string() };
-    let mut stdout = io::stdout().lock();
-    let written = stdout.write_all(printable(&text).as_bytes()).and_then(|()| stdout.flush());
-    written.context("cannot write to standard output")
+    if !json {
+        return print_text(report);
+    }
+    write(|out| {
+        serde_json::to_writer_pretty(&mut *out, report)
+            .map_err(io::Error::from)
+            .and_then(|()| writeln!(out))
+    })
+}
+
+/// The same for one that is only text.
+pub fn print_text(report: &impl Display) -> anyhow::Result<()> {
+    write(|out| write!(out, "{report}"))
+}
+
+/// The report of a million groups is written as it is made.
+fn write(fill: impl FnOnce(&mut BufWriter<Printable>) -> io::Result<()>) -> anyhow::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, Printable(io::stdout().lock()));
+    fill(&mut out).and_then(|()| out.flush()).context("cannot write to standard output")
+}
+
+/// Standard output for whole pieces of text, without any character that could steer a terminal.
+struct Printable(StdoutLock<'static>);
+
+impl Write for Printable {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.0.write_all(printable(&String::from_utf8_lossy(text)).as_bytes()).map(|()| text.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 /// Prints a command's error, if any, and gives its exit status.

@@ -3,9 +3,11 @@
 //! Whole columns suit the row operators, and let a node keep its values until one of its own
 //! parameters changes. A step in one term of a long sum then costs that term alone.
 
+mod lanes;
 mod program;
 pub(crate) mod rows;
 mod tape;
 
+pub(crate) use lanes::LaneTape;
 pub(crate) use program::Program;
 pub(crate) use tape::Tape;

@@ -201,7 +201,12 @@ impl Drop for Tape<'_> {
 }
 
 /// Each cheap operation is named in its arm, so that its loop is compiled for that one alone.
-fn binary_columns(backend: Backend, binary: Binary, operands: [&[f64]; 2], out: &mut [f64]) {
+pub(super) fn binary_columns(
+    backend: Backend,
+    binary: Binary,
+    operands: [&[f64]; 2],
+    out: &mut [f64],
+) {
     match binary {
         Binary::Pow => math::pow(backend, operands[0], operands[1], out),
         Binary::Voigt => voigts::<VALUE>(backend, operands, out),

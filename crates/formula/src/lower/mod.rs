@@ -1,6 +1,7 @@
 //! Turns the syntax tree into a graph, and expands the shorthand.
 
 mod calls;
+mod levels;
 mod peaks;
 mod rows;
 mod shorthand;
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::f64::consts::E;
 use std::ops::Range;
 
+pub(crate) use levels::{Index, for_level};
 use metrics_core::Backend;
 use search::{MAX_PARAMETERS, Parameter};
 
@@ -24,6 +26,13 @@ pub(crate) struct Lowering<'a> {
     names: &'a [&'a str],
     columns: &'a [&'a [f64]],
     pub levels: &'a text::Levels<'a>,
+    /// The columns that give parameters groups, which come after the named ones. With none, every
+    /// parameter has one value.
+    pub indexes: &'a [Index<'a>],
+    /// The one among them whose groups the block solver keeps apart.
+    pub block: Option<usize>,
+    /// The parameters that each of those groups has a value of.
+    pub own: Vec<usize>,
     /// The caller's bounds and starts.
     given: &'a [Parameter],
     /// The rows that statistics may be taken from.
@@ -58,6 +67,9 @@ impl<'a> Lowering<'a> {
             names,
             columns,
             levels: &[],
+            indexes: &[],
+            block: None,
+            own: Vec::new(),
             given,
             fitted,
             graph: Graph::new(),
@@ -131,6 +143,9 @@ impl<'a> Lowering<'a> {
         }
         let id = match &expr.kind {
             Kind::Text(_) => return Err(self.stray_text(expr)),
+            Kind::Name(name) if self.formula.column_of(name).is_some() => {
+                self.grouped(name, expr)?
+            }
             Kind::Name(name) if self.levels_of(name).is_some() => return Err(self.stray_text(expr)),
             Kind::Argument(_) => unreachable!("the parser writes out every call"),
             Kind::Number(number) => self.graph.number(*number),
@@ -175,30 +190,37 @@ impl<'a> Lowering<'a> {
         self.graph.check().map(|()| id)
     }
 
-    /// A definition, or else a parameter. A fixed parameter is just a number.
+    /// A definition, or else a parameter.
     fn parameter(&mut self, name: &str, expr: &Expr) -> Result<Id, Error> {
-        if let Some(&id) = self.known.get(name) {
-            return Ok(id);
+        match self.known.get(name) {
+            Some(&id) => Ok(id),
+            None => self.add(self.picked(name).unwrap_or_else(|| self.declared(name)), expr),
         }
+    }
+
+    fn given(&self, name: &str) -> Option<&'a Parameter> {
+        self.given.iter().find(|given| given.name() == name)
+    }
+
+    fn declared(&self, name: &str) -> Parameter {
+        self.given(name).cloned().unwrap_or_else(|| Parameter::free(name))
+    }
+
+    /// A fixed parameter is just a number.
+    fn add(&mut self, parameter: Parameter, expr: &Expr) -> Result<Id, Error> {
         if self.parameters.len() == MAX_PARAMETERS {
             return Err(self.refuse(
                 expr,
                 format!("this takes the formula past its limit of {MAX_PARAMETERS} parameters"),
             ));
         }
-        let parameter = self
-            .given
-            .iter()
-            .find(|given| given.name() == name)
-            .cloned()
-            .unwrap_or_else(|| Parameter::free(name));
         let id = if parameter.is_fixed() {
             self.graph.number(*parameter.bounds().start())
         } else {
             self.graph.insert(Node::Parameter(self.parameters.len()))
         };
+        self.known.insert(parameter.name().into(), id);
         self.parameters.push(parameter);
-        self.known.insert(name.into(), id);
         Ok(id)
     }
 }

@@ -32,6 +32,16 @@ const SUPERSCRIPTS: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹⁻";
 
 /// `text` in this language, if its habits are known.
 pub(super) fn corrected(text: &str) -> Option<String> {
+    // Square brackets become round ones here, which would turn a group's parameter into a product.
+    let has_groups = |(at, _): (usize, &str)| {
+        let name = text[..at].rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        name.filter(|name| name.starts_with(char::is_alphabetic))
+            .and_then(|name| super::lexer::subscript(name, &text[at..]))
+            .is_some()
+    };
+    if text.match_indices('[').any(has_groups) {
+        return None;
+    }
     let text = with_response(text);
     let (mut out, mut rest) = (String::new(), text.as_str());
     // What stands in backticks or quotes stays as it is.
@@ -134,6 +144,17 @@ fn first_word(text: &str) -> Option<(&str, &str)> {
         first => first.len_utf8(),
     };
     Some(text.split_at(length))
+}
+
+/// Whether `name[x]` is more likely a call, as Mathematica writes one, than a parameter with groups.
+/// `gamma`, `lag`, `max` and the like are as often parameters.
+pub(super) fn is_called_with_brackets(name: &str) -> bool {
+    let Some(known) = function(name).and_then(|own| Builtin::all().find(|known| known.name == own))
+    else {
+        return false;
+    };
+    let is_unary = matches!(known.meaning, Meaning::Unary(_) | Meaning::Tan);
+    name.starts_with(char::is_uppercase) || is_unary && !["gamma", "floor", "ceil"].contains(&name)
 }
 
 /// NumPy's `sinc` is of π·u, so ours would be another model.

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::Subscript;
+use super::habits::is_called_with_brackets;
 use crate::Error;
 use crate::graph::Comparison;
 
@@ -17,6 +19,8 @@ const COMPARISONS: [(&str, Comparison); 9] = [
 pub(super) enum Token {
     Number(f64),
     Name(String),
+    /// A name, and what stands in square brackets after it.
+    Subscripted(String, Subscript),
     Text(String),
     /// An operator, bracket or comma. `**` becomes `^`, and a line's end becomes `;`.
     Symbol(char),
@@ -26,7 +30,14 @@ pub(super) enum Token {
 
 impl Token {
     pub fn begins_operand(&self) -> bool {
-        matches!(self, Self::Number(_) | Self::Name(_) | Self::Text(_) | Self::Symbol('('))
+        matches!(
+            self,
+            Self::Number(_)
+                | Self::Name(_)
+                | Self::Subscripted(..)
+                | Self::Text(_)
+                | Self::Symbol('(')
+        )
     }
 }
 
@@ -66,13 +77,24 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
                 None => return refuse(1, "this quote is never closed"),
             },
             _ if first.is_alphabetic() || first == '_' => {
-                let len = name_length(rest);
-                (Some(Token::Name(rest[..len].into())), len)
+                let (name, after) = rest.split_at(name_length(rest));
+                match subscript(name, after) {
+                    Some((subscript, len)) => {
+                        (Some(Token::Subscripted(name.into(), subscript)), name.len() + len)
+                    }
+                    None => (Some(Token::Name(name.into())), name.len()),
+                }
             }
             '*' if rest.starts_with("**") => (Some(Token::Symbol('^')), 2),
             '−' => (Some(Token::Symbol('-')), first.len_utf8()),
             '+' | '-' | '*' | '/' | '^' | '(' | ')' | ',' | '=' | '~' | ';' => {
                 (Some(Token::Symbol(first)), 1)
+            }
+            '[' => {
+                return refuse(
+                    1,
+                    "square brackets give a parameter groups, as in a[COLUMN] or a[\"text\"]; put odd column names in backticks",
+                );
             }
             _ => {
                 return refuse(
@@ -90,10 +112,37 @@ pub(super) fn tokens(text: &str) -> Result<Vec<(Token, Range<usize>)>, Error> {
     Ok(tokens)
 }
 
+/// The `[column]` or `["text"]` that comes right `after` a `name`, and its length.
+pub(super) fn subscript(name: &str, after: &str) -> Option<(Subscript, usize)> {
+    let inside = after.strip_prefix('[').filter(|_| !is_called_with_brackets(name))?.trim_start();
+    let (subscript, len) = match inside.chars().next()? {
+        '"' => {
+            let len = quoted_length(inside)?;
+            (Subscript::Level(inside[1..len - 1].replace("\"\"", "\"")), len)
+        }
+        '`' => {
+            let len = inside[1..].find('`').filter(|&len| len > 0)?;
+            (Subscript::Column(inside[1..=len].into()), len + 2)
+        }
+        first if first.is_alphabetic() || first == '_' => {
+            (Subscript::Column(inside[..name_length(inside)].into()), name_length(inside))
+        }
+        _ => return None,
+    };
+    Some((subscript, after.len() - inside[len..].trim_start().strip_prefix(']')?.len()))
+}
+
 /// `and` and `or` are operators only after an operand, and elsewhere they are names.
 fn ends_with_operator(text: &str, tokens: &[(Token, Range<usize>)]) -> bool {
     let is_operand = |token: &Token| {
-        matches!(token, Token::Number(_) | Token::Name(_) | Token::Text(_) | Token::Symbol(')'))
+        matches!(
+            token,
+            Token::Number(_)
+                | Token::Name(_)
+                | Token::Subscripted(..)
+                | Token::Text(_)
+                | Token::Symbol(')')
+        )
     };
     match tokens {
         [.., (before, _), (Token::Name(_), span)] => {

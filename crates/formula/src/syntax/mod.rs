@@ -6,6 +6,7 @@ mod lexer;
 mod own;
 mod parser;
 mod statements;
+mod subscripts;
 mod texts;
 mod tree;
 mod uses;
@@ -16,6 +17,7 @@ use std::str::FromStr;
 
 pub use builtin::Builtin;
 pub(crate) use builtin::{Meaning, Peak};
+pub(crate) use subscripts::{Subscript, Subscripted, at_level};
 pub use texts::Quoted;
 pub(crate) use tree::{Expr, Kind};
 
@@ -43,6 +45,8 @@ pub struct Formula {
     pub(crate) only_raises_e: bool,
     /// Every defined name, used or not, with its place.
     pub(crate) defined: Vec<(String, Range<usize>)>,
+    /// Each use of square brackets.
+    pub(crate) subscripted: Vec<Subscripted>,
     pub(crate) response: Option<Expr>,
     pub(crate) prediction: Expr,
 }

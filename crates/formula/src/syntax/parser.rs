@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::lexer::{Token, tokens};
 use super::own::{Copier, OwnFunction};
-use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning};
+use super::{Builtin, Expr, Kind, MAX_NESTING, Meaning, Subscripted, subscripts};
 use crate::Error;
 
 pub(super) enum Statement {
@@ -23,16 +23,28 @@ pub(super) enum Statement {
     },
 }
 
-/// The statements, and the formula's own functions, whose calls are already written out.
-pub(super) fn statements(text: &str) -> Result<(Vec<Statement>, Vec<OwnFunction>), Error> {
-    let (functions, arguments, copier) = Default::default();
-    let mut parser =
-        Parser { text, tokens: tokens(text)?, next: 0, depth: 0, functions, arguments, copier };
+/// A formula's statements, its own functions, whose calls are already written out, and its subscripts.
+pub(super) type Parsed = (Vec<Statement>, Vec<OwnFunction>, Vec<Subscripted>);
+
+pub(super) fn statements(text: &str) -> Result<Parsed, Error> {
+    let (functions, arguments, copier, subscripted, plain) = Default::default();
+    let mut parser = Parser {
+        text,
+        tokens: tokens(text)?,
+        next: 0,
+        depth: 0,
+        functions,
+        arguments,
+        copier,
+        subscripted,
+        plain,
+    };
     let mut statements = Vec::new();
     loop {
         while parser.eat(';') {}
         if *parser.peek() == Token::End {
-            return Ok((statements, parser.functions));
+            subscripts::check(text, &parser.subscripted, &parser.plain)?;
+            return Ok((statements, parser.functions, parser.subscripted));
         }
         match parser.function_head() {
             Some(names) => parser.function(names)?,
@@ -53,6 +65,9 @@ struct Parser<'a> {
     /// The arguments of the function whose body is being read.
     arguments: Vec<String>,
     copier: Copier,
+    subscripted: Vec<Subscripted>,
+    /// The names that have stood without square brackets.
+    plain: HashSet<String>,
 }
 
 impl Parser<'_> {
@@ -84,7 +99,7 @@ impl Parser<'_> {
         let problem = match token {
             Token::End => format!("expected {expected}, but the formula ends"),
             Token::Symbol(';') => format!("expected {expected}, but the statement ends"),
-            Token::Number(_) | Token::Name(_) | Token::Symbol('(') => {
+            Token::Number(_) | Token::Name(_) | Token::Subscripted(..) | Token::Symbol('(') => {
                 format!("expected {expected} here; write `*` to multiply")
             }
             _ => format!("expected {expected}, not `{}`", &self.text[span.clone()]),
@@ -98,6 +113,9 @@ impl Parser<'_> {
             Statement::Model { response: Some(first), prediction: self.expression()? }
         } else if !self.eat('=') {
             Statement::Model { response: None, prediction: first }
+        } else if self.subscripted.last().is_some_and(|own| own.span == first.span) {
+            let problem = "define it without brackets; a value made of a group's parameters is reported for each group";
+            return Err(Error::at(self.text, first.span, problem));
         } else if let Kind::Name(name) = first.kind {
             let value = self.expression()?;
             Statement::Definition { name, span: first.span, whole: self.since(start), value }
@@ -265,8 +283,23 @@ impl Parser<'_> {
             Token::Name(_) if is_pi(&self.text[span.clone()]) => Kind::Number(std::f64::consts::PI),
             Token::Name(name) => match self.arguments.iter().position(|own| *own == name) {
                 Some(at) => Kind::Argument(at),
-                None => Kind::Name(name),
+                None => {
+                    self.plain.insert(name.clone());
+                    Kind::Name(name)
+                }
             },
+            Token::Subscripted(name, _) if self.arguments.contains(&name) => {
+                let problem = format!(
+                    "`{name}` is an argument; give the groups in the call, as in f({name}[COLUMN])"
+                );
+                return Err(Error::at(self.text, span, problem));
+            }
+            Token::Subscripted(name, subscript) => {
+                let own = Subscripted { name, subscript, span: span.clone() };
+                let kind = Kind::Name(own.written());
+                self.subscripted.push(own);
+                kind
+            }
             Token::Text(text) => Kind::Text(text),
             _ => {
                 let inner = self.expression()?;

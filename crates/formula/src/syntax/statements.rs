@@ -17,7 +17,7 @@ impl Formula {
         let (mut definitions, mut defined, mut model) = (Vec::new(), Vec::new(), None);
         let mut definition_spans = Vec::new();
         let mut seen: HashSet<String> = HashSet::new();
-        let (statements, functions) = parser::statements(text)?;
+        let (statements, functions, subscripted) = parser::statements(text)?;
         for statement in statements {
             match statement {
                 Statement::Model { prediction: Expr { span, .. }, .. } if model.is_some() => {
@@ -69,6 +69,7 @@ impl Formula {
             uncalled: uncalled.collect(),
             only_raises_e: false,
             defined,
+            subscripted,
             response,
             prediction,
         };

@@ -45,7 +45,7 @@ impl Formula {
     /// Whether `name` is Euler's number, provided that it is neither a column nor given bounds or a
     /// start. That is so for an `e` that is only raised to powers.
     pub fn may_be_euler(&self, name: &str) -> bool {
-        name == "e" && self.only_raises_e
+        name == "e" && self.only_raises_e && self.column_of(name).is_none()
     }
 
     /// Whether `name` is the base of a power.
@@ -75,6 +75,11 @@ impl Formula {
     /// Whether the formula carries a state on from its first row, as `leaky` does.
     pub fn has_state(&self) -> bool {
         self.has_call(|call| call == Meaning::Leaky)
+    }
+
+    /// Whether shorthand takes bounds or scales from the rows that are fitted, as peaks and `net` do.
+    pub fn adapts_to_rows(&self) -> bool {
+        self.has_call(|call| matches!(call, Meaning::Peaks(_) | Meaning::Net))
     }
 
     /// The names that set how far its calls of `lag` reach.
@@ -126,7 +131,10 @@ impl Formula {
 
     fn open_names<'a>(&'a self, expr: &'a Expr) -> Vec<&'a str> {
         let defined: HashSet<&str> = self.defined.iter().map(|(name, _)| name.as_str()).collect();
-        self.reach([expr]).into_iter().filter(|name| !defined.contains(name)).collect()
+        let picked = self.picked_names();
+        let is_open =
+            |name: &&str| !defined.contains(name) && !picked.iter().any(|own| own == name);
+        self.reach([expr]).into_iter().filter(is_open).collect()
     }
 
     /// Every name that the expressions use, directly or through definitions, in the order written.

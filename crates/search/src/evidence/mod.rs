@@ -13,8 +13,8 @@ mod spectrum;
 mod verdict;
 
 pub(crate) use harmonics::Fold;
-pub(crate) use residual::{Lead, Residual, surprise};
+pub(crate) use residual::{Lead, PLAIN, Residual, SUSPECT, surprise};
 pub use residual::{Leftover, Pattern};
 pub(crate) use sidebands::Sidebands;
 pub(crate) use spectrum::{Grid, Peak, Scanner};
-pub(crate) use verdict::{Doubt, Verdict, WEAK};
+pub(crate) use verdict::{Doubt, Verdict, WEAK, trials};

@@ -8,9 +8,9 @@ use super::spectrum::{Grid, Scanner};
 use crate::problem::{Order, Problem};
 
 /// A pattern that noise gives less often than once in 50 is worth a search.
-pub(super) const SUSPECT: f64 = 3.9;
+pub(crate) const SUSPECT: f64 = 3.9;
 /// One that it gives less often than once in 100,000 is reported.
-pub(super) const PLAIN: f64 = 11.5;
+pub(crate) const PLAIN: f64 = 11.5;
 /// A spectrum of fewer rows says nothing that their neighbours do not.
 const SPECTRUM_FROM: usize = 32;
 /// Bursts and trains of pulses are told from plain waves and bumps from this many rows.

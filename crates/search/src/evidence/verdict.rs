@@ -181,6 +181,11 @@ impl<'p> Part<'p> {
         let cycles =
             bands.iter().map(|(low, high, span)| TRIALS_PER_PARAMETER * (high - low) * span);
         let places = cycles.reduce(f64::max).unwrap_or(problem.rows() as f64).max(1.0);
-        places * TRIALS_PER_PARAMETER.powi(self.shape.len().min(4) as i32 - 1)
+        trials(places, self.shape.len())
     }
+}
+
+/// About how many unrelated shapes of so many `parameters` there are, at so many `places` or rates.
+pub(crate) fn trials(places: f64, parameters: usize) -> f64 {
+    places * TRIALS_PER_PARAMETER.powi(parameters.min(4) as i32 - 1)
 }

@@ -10,7 +10,7 @@ use crate::evaluation::{Evaluator, Halt};
 use crate::least_squares::{Effort, Solver};
 use crate::model::Scale;
 use crate::optimizer::RIVAL;
-use crate::problem::{Problem, Range};
+use crate::problem::{Range, Space};
 
 const MOST_LISTED: usize = 5;
 /// A fit whose shapes are all within this many standard errors of another's is no news.
@@ -52,15 +52,11 @@ pub(super) fn settle_rivals(
 }
 
 /// Those `others` that differ from the fit, and from each other, by more than its errors.
-pub(super) fn list(
-    problem: &Problem,
-    estimates: &[Estimate],
-    others: Vec<Other>,
-) -> Vec<Alternative> {
+pub(crate) fn list(space: &Space, estimates: &[Estimate], others: Vec<Other>) -> Vec<Alternative> {
     let best = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
     let furthest = |a: &[f64], b: &[f64]| {
-        let shapes = problem.space.nonlinear.iter().copied();
-        let errors = shapes.filter(|&index| problem.space.ranges[index].scale != Scale::Periodic);
+        let shapes = space.nonlinear.iter().copied();
+        let errors = shapes.filter(|&index| space.ranges[index].scale != Scale::Periodic);
         let apart = errors.filter_map(|index| {
             let error = estimates[index].stderr? + 1e-9 * best[index].abs();
             Some(((a[index] - b[index]).abs() / error, index))
@@ -83,7 +79,7 @@ pub(super) fn list(
             let rivals = fits.iter().map(|(fit, _)| fit[index]);
             let rivals =
                 Vec::from_iter(rivals.filter(|rival| (rival - values[index]).abs() > error));
-            bounds.push((index, fence(values[index], &rivals, &problem.space.ranges[index])));
+            bounds.push((index, fence(values[index], &rivals, &space.ranges[index])));
         }
         Alternative { values: values.clone(), rmse: *rmse, bounds }
     };

@@ -1,6 +1,5 @@
 //! Turns a search's best point into a fit: its scores, errors and warnings.
 
-use metrics_core::{MetricSet, Pairs};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::alternatives::{self, Other};
@@ -58,12 +57,7 @@ pub(crate) fn assess(
     };
     let mut estimates: Vec<Estimate> = values.iter().enumerate().map(estimate).collect();
     let mut predicted = vec![0.0; problem.outputs];
-    let score = |data: &Data, predicted: &[f64]| {
-        let mut packed = vec![0.0; data.len()];
-        data.pack(predicted, &mut packed);
-        let pairs = Pairs::new(&packed, &data.observed).backend(problem.backend);
-        data.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(MetricSet::ALL)
-    };
+    let score = |data: &Data, predicted: &[f64]| data.scores(predicted, problem.backend);
     meter.spent += 1;
     let (evaluations, mut flaws) = (meter.spent, Vec::new());
     let loss = account.stages.last().and_then(|stage| stage.goal.loss());
@@ -133,7 +127,7 @@ pub(crate) fn assess(
         None => None,
     };
     account.seconds = meter.monitor.began.elapsed().as_secs_f64();
-    let alternatives = alternatives::list(problem, &estimates, others);
+    let alternatives = alternatives::list(&problem.space, &estimates, others);
     if statistics.as_ref().is_some_and(|statistics| statistics.covariance.is_none()) {
         estimates.iter_mut().for_each(|own| (own.stderr, own.stderr_independent) = (None, None));
     }

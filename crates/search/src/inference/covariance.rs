@@ -1,12 +1,13 @@
 //! The parameters' errors, and those of whatever follows from them.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
 /// The degrees of freedom of an error that is known, and not estimated.
-pub(super) const KNOWN: f64 = 1e9;
+pub(crate) const KNOWN: f64 = 1e9;
 
 /// The parameters' covariance, as each one's parts in independent sources of error. Unlike the matrix,
 /// these keep their digits where parameters are nearly collinear.
@@ -21,8 +22,26 @@ pub struct Covariance {
 pub struct Loadings {
     /// Its standard error.
     pub error: StandardError,
-    /// Its part in each source. Their squares sum to 1.
+    /// Its part in each source that all parameters have. With its `own` parts, their squares sum to 1.
     pub parts: Vec<f64>,
+    /// For a parameter of one among many groups: that group, and the parts in sources that only its
+    /// parameters have.
+    pub own: Option<(usize, Vec<f64>)>,
+}
+
+impl Loadings {
+    /// Those of a parameter whose error has these parts, and so many degrees of `freedom`.
+    pub(crate) fn new(
+        mut parts: Vec<f64>,
+        mut own: Option<(usize, Vec<f64>)>,
+        freedom: f64,
+    ) -> Option<Self> {
+        let size = length(parts.iter().chain(own.iter().flat_map(|own| &own.1)).copied());
+        for part in parts.iter_mut().chain(own.iter_mut().flat_map(|own| &mut own.1)) {
+            *part /= size.max(f64::MIN_POSITIVE);
+        }
+        size.is_finite().then_some(Self { error: StandardError { size, freedom }, parts, own })
+    }
 }
 
 /// A standard error, and how well it is itself known.
@@ -46,8 +65,13 @@ impl Covariance {
 
     /// The correlation of two parameters, if both have standard errors.
     pub fn correlation(&self, a: usize, b: usize) -> Option<f64> {
-        let products = self.row(a)?.parts.iter().zip(&self.row(b)?.parts).map(|(a, b)| a * b);
-        Some(products.sum::<f64>().clamp(-1.0, 1.0))
+        let (a, b) = (self.row(a)?, self.row(b)?);
+        let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        let within = a.own.as_ref().zip(b.own.as_ref()).filter(|(a, b)| a.0 == b.0);
+        Some(
+            (dot(&a.parts, &b.parts) + within.map_or(0.0, |(a, b)| dot(&a.1, &b.1)))
+                .clamp(-1.0, 1.0),
+        )
     }
 
     /// Their covariance.
@@ -61,15 +85,19 @@ impl Covariance {
         &self,
         slopes: impl IntoIterator<Item = (usize, f64)>,
     ) -> Option<StandardError> {
-        let (mut total, mut effects) = (Vec::new(), Vec::new());
+        let (mut total, mut by_group, mut effects) = (Vec::new(), BTreeMap::new(), Vec::new());
         for (parameter, slope) in slopes.into_iter().filter(|&(_, slope)| slope != 0.0) {
-            let Loadings { error, parts } = self.row(parameter)?;
+            let Loadings { error, parts, own } = self.row(parameter)?;
             let size = slope * error.size;
-            total.resize(parts.len(), 0.0);
-            total.iter_mut().zip(parts).for_each(|(total, part)| *total += size * part);
+            let add = |total: &mut Vec<f64>, parts: &[f64]| {
+                total.resize(total.len().max(parts.len()), 0.0);
+                total.iter_mut().zip(parts).for_each(|(total, part)| *total += size * part);
+            };
+            add(&mut total, parts);
+            own.iter().for_each(|(group, parts)| add(by_group.entry(group).or_default(), parts));
             effects.push(StandardError { size, ..*error });
         }
-        let size = length(total.iter().copied());
+        let size = length(total.iter().chain(by_group.values().flatten()).copied());
         size.is_finite().then(|| StandardError { size, ..StandardError::of_sum(&effects) })
     }
 }
@@ -85,22 +113,26 @@ impl StandardError {
 }
 
 /// A vector's length, where its squares may overflow.
-fn length(parts: impl Iterator<Item = f64> + Clone) -> f64 {
+pub(crate) fn length(parts: impl Iterator<Item = f64> + Clone) -> f64 {
     let unit = parts.clone().fold(f64::MIN_POSITIVE, |most, part| most.max(part.abs()));
     unit * parts.map(|part| (part / unit).powi(2)).sum::<f64>().sqrt()
 }
 
-/// Student's t at one level of confidence. It keeps the quantiles that it has worked out.
+/// Student's t at one level of confidence.
 #[derive(Clone, Debug)]
 pub struct Confidence {
     level: f64,
-    quantiles: BTreeMap<u32, f64>,
+}
+
+thread_local! {
+    /// The quantiles worked out so far, by level and degrees of freedom. Each takes as long as a small fit.
+    static QUANTILES: RefCell<BTreeMap<(u64, u32), f64>> = RefCell::default();
 }
 
 impl Confidence {
     /// `None` unless `level` is between 0 and 1.
     pub fn new(level: f64) -> Option<Self> {
-        (level > 0.0 && level < 1.0).then(|| Self { level, quantiles: BTreeMap::new() })
+        (level > 0.0 && level < 1.0).then_some(Self { level })
     }
 
     /// The share of intervals that should hold the truth.
@@ -115,12 +147,15 @@ impl Confidence {
         // Eleven bits of the degrees are plenty, and keep whole numbers up to 2,048.
         let key = ((freedom.clamp(1.0, KNOWN) as f32).to_bits() + 0x1000) & !0x1fff;
         let (freedom, share) = (f64::from(f32::from_bits(key)), 0.5 * (1.0 + self.level));
-        *self.quantiles.entry(key).or_insert_with(|| match StudentsT::new(0.0, 1.0, freedom) {
+        let quantile = || match StudentsT::new(0.0, 1.0, freedom) {
             Ok(student) if freedom < MANY => student.inverse_cdf(share),
             _ => {
                 let normal = Normal::standard().inverse_cdf(share);
                 normal + (normal.powi(3) + normal) / (4.0 * freedom)
             }
+        };
+        QUANTILES.with_borrow_mut(|known| {
+            *known.entry((self.level.to_bits(), key)).or_insert_with(quantile)
         })
     }
 

@@ -3,11 +3,11 @@
 use metrics_core::Metric;
 
 use super::case::Case;
-use super::fit::Fit;
+use super::fit::{Fit, Holdout};
 use super::warning::Warning;
 use crate::driver::{Account, Found};
 use crate::evidence::Doubt;
-use crate::model::Scale;
+use crate::model::{Parameter, Scale};
 use crate::stop::Stop;
 
 /// A value beyond this, or nearer zero than its inverse, has run into the limits of `f64`.
@@ -29,14 +29,7 @@ pub(super) fn warnings(case: &Case, found: &Found, fit: &Fit, flaws: Vec<Warning
     warnings.extend(at_edge.filter(|_| has_shapes).map(|&index| Warning::AtEdge(name(index))));
 
     warnings.extend(undefined_on_holdout(case, &fit.predicted).map(Warning::UndefinedOnHoldout));
-    if let Some((Ok(rmse), Ok(baseline))) = holdout
-        .as_ref()
-        .map(|held| (held.scores.get(Metric::Rmse), held.baseline.get(Metric::Rmse)))
-        && rmse >= baseline
-        && rmse > 0.0
-    {
-        warnings.push(Warning::NoSkill { rmse, baseline });
-    }
+    warnings.extend(holdout.as_ref().and_then(no_skill));
     let is_searched = match &account.check {
         Some(check) => check.is_settled(),
         None => account.agreement.is_some() || findings.is_some() || account.reached_target,
@@ -59,17 +52,29 @@ pub(super) fn warnings(case: &Case, found: &Found, fit: &Fit, flaws: Vec<Warning
         warnings.push(Warning::TooFewRows);
     }
     warnings.extend(flaws);
-    for (parameter, &bound) in parameters.iter().zip(values) {
-        let tolerance = 1e-9 * bound.abs();
-        if !parameter.is_fixed()
-            && parameter.scale != Scale::Periodic
-            && (bound <= parameter.lo + tolerance || bound >= parameter.hi - tolerance)
-        {
-            warnings.push(Warning::OnBound { name: parameter.name.clone(), bound });
-        }
-    }
+    warnings.extend(on_bounds(parameters, values));
     warnings.extend(unscaled.as_ref().map(|_| Warning::Unscaled));
     warnings
+}
+
+/// A warning if the training mean predicts the held-out rows as well as the fit does.
+pub(crate) fn no_skill(holdout: &Holdout) -> Option<Warning> {
+    let [rmse, baseline] =
+        [&holdout.scores, &holdout.baseline].map(|own| own.get(Metric::Rmse).ok());
+    let (rmse, baseline) = rmse.zip(baseline)?;
+    (rmse >= baseline && rmse > 0.0).then_some(Warning::NoSkill { rmse, baseline })
+}
+
+/// A warning for each parameter that ended on a bound.
+pub(crate) fn on_bounds(parameters: &[Parameter], values: &[f64]) -> Vec<Warning> {
+    let is_on_bound = |&(parameter, value): &(&Parameter, &f64)| {
+        let tolerance = 1e-9 * value.abs();
+        !parameter.is_fixed()
+            && parameter.scale != Scale::Periodic
+            && (*value <= parameter.lo + tolerance || *value >= parameter.hi - tolerance)
+    };
+    let found = parameters.iter().zip(values).filter(is_on_bound);
+    found.map(|(own, &bound)| Warning::OnBound { name: own.name.clone(), bound }).collect()
 }
 
 /// The first held-out row that has no prediction.

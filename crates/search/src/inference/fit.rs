@@ -106,7 +106,8 @@ pub struct Holdout {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Statistics {
-    /// The parameters' correlations, by index. `None` where either has no standard error.
+    /// The parameters' correlations, by index. `None` where either has no standard error. There are
+    /// none for a model with hundreds of parameters for its groups.
     pub correlations: Vec<Vec<Option<f64>>>,
     /// The parameters' covariance, unless the goal has no errors.
     pub covariance: Option<Covariance>,
@@ -165,6 +166,8 @@ pub enum Along {
     Input(usize),
     /// The rows' weights, which are then not those of the noise.
     Weight,
+    /// The [groups](crate::Model::groups), by their places.
+    Group,
 }
 
 /// Noise that is correlated between neighbouring rows.

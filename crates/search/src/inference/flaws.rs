@@ -3,9 +3,10 @@
 use super::fit::Estimate;
 use super::linear::Linear;
 use super::warning::Warning;
+use crate::problem::Range;
 
 /// A term with this many times the data's sum of squares is cancelled by others.
-pub(super) const CANCELLING: f64 = 100.0;
+pub(crate) const CANCELLING: f64 = 100.0;
 /// A term that holds less χ² than this outside its two largest rows rests on those alone.
 const BEYOND_TWO_ROWS: f64 = 25.0;
 
@@ -17,11 +18,9 @@ pub(super) fn undetermined(
 ) -> Option<Warning> {
     let Linear { problem, free, directions, .. } = linear;
     let is_undetermined = |&(at, &index): &(usize, &usize)| {
-        // One standard error would carry such a shape far beyond where the linearization holds.
         let is_wild = |stderr: f64| {
-            stderr > problem.space.ranges[index].width()
-                || stderr > 2.0 * estimates[index].value.abs()
-                    && directions.row(at).norm_squared() * variance > 4.0 * problem.data().variation
+            let sway = directions.row(at).norm_squared() * variance / problem.data().variation;
+            is_wild(&problem.space.ranges[index], estimates[index].value, stderr, sway)
         };
         linear.undetermined[at]
             || problem.space.nonlinear.contains(&index)
@@ -30,6 +29,12 @@ pub(super) fn undetermined(
     let found = free.iter().enumerate().filter(is_undetermined);
     let names = Vec::from_iter(found.map(|(_, &index)| estimates[index].name.clone()));
     (!names.is_empty()).then_some(Warning::Undetermined(names))
+}
+
+/// Whether one standard error would carry a shape far beyond where the linearization holds. `sway` is
+/// the sum of squares by which that alone would move the curve, over the data's variation.
+pub(crate) fn is_wild(range: &Range, value: f64, stderr: f64, sway: f64) -> bool {
+    stderr > range.width() || stderr > 2.0 * value.abs() && sway > 4.0
 }
 
 /// Warnings for shaped terms that cancel each other, or that sit on a single row.

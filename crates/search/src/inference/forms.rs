@@ -6,18 +6,21 @@
 
 use super::canonical::Forms;
 use crate::evaluation::Halt;
-use crate::model::{Quantity, Scale};
-use crate::problem::Problem;
+use crate::model::{Parameter, Quantity, Scale, Structure};
+use crate::problem::{Problem, Space};
 
 /// With more quantities than this in one part of a model, there are too many changes to try.
-const MOST_QUANTITIES: usize = 6;
+pub(crate) const MOST_QUANTITIES: usize = 6;
 const MOST_FORMS: usize = 64;
 /// Values are the same within this share of their size.
 const SAME: f64 = 1e-6;
 
+/// A few numbers for each quantity of a part, kept off the heap.
+pub(crate) type Key = smallvec::SmallVec<[f64; 4 + 2 * MOST_QUANTITIES]>;
+
 /// Pairs of quantities to swap, and then quantities to negate.
 #[derive(Clone)]
-struct Change {
+pub(crate) struct Change {
     swaps: Vec<(usize, usize)>,
     negated: Vec<usize>,
 }
@@ -26,12 +29,15 @@ impl Forms<'_, '_, '_, '_> {
     /// Takes the preferred form, and returns those that differ from it by more than signs and names.
     pub(super) fn choose(&mut self) -> Result<Vec<Vec<f64>>, Halt> {
         let problem = self.refit.evaluator.problem;
+        let Problem { model, structure, space, .. } = problem;
         let mut others: Vec<Vec<f64>> = Vec::new();
-        for part in parts(problem).iter().filter(|part| (2..=MOST_QUANTITIES).contains(&part.len()))
-        {
+        let parts = parts(model.quantities(), structure, space);
+        for part in parts.iter().filter(|part| (2..=MOST_QUANTITIES).contains(&part.len())) {
             let before = self.values.clone();
-            let mut forms = self.all_of(part)?;
-            let key = |values: &[f64]| preference(problem, part, values);
+            let forms = all_of(part, &before, |trial| self.predicts_the_same(trial))?;
+            let mut forms = Vec::from_iter(forms.into_iter().map(|form| form.values));
+            let key =
+                |values: &[f64]| preference(model.parameters(), structure, space, part, values);
             forms.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal));
             self.values.clone_from(&forms[0]);
             for other in &mut others {
@@ -41,44 +47,61 @@ impl Forms<'_, '_, '_, '_> {
                 changed.for_each(|index| other[index] = forms[0][index]);
             }
             for (at, form) in forms.iter().enumerate() {
-                if forms[..at].iter().all(|earlier| !is_trivially_like(problem, form, earlier)) {
+                if forms[..at].iter().all(|earlier| !is_trivially_like(space, form, earlier)) {
                     others.extend((at > 0).then(|| form.clone()));
                 }
             }
         }
         Ok(others)
     }
-
-    fn all_of(&mut self, part: &[Quantity]) -> Result<Vec<Vec<f64>>, Halt> {
-        let (mut forms, mut changes) = (vec![self.values.clone()], changes(part.len()));
-        let mut next = 0;
-        while let Some(form) = forms.get(next).cloned().filter(|_| forms.len() < MOST_FORMS) {
-            let mut symmetries = Vec::new();
-            for change in changes {
-                let mut trial = change.apply(part, &form);
-                let is_known = |known: &Vec<f64>| {
-                    part.iter().all(|quantity| {
-                        is_same(known[quantity.parameter], trial[quantity.parameter])
-                    })
-                };
-                if forms.iter().any(is_known) {
-                    symmetries.push(change);
-                } else if self.predicts_the_same(&mut trial)? {
-                    forms.push(trial);
-                    symmetries.push(change);
-                }
-            }
-            // What is no symmetry at one point is none at another.
-            (changes, next) = (symmetries, next + 1);
-        }
-        Ok(forms)
-    }
 }
 
-/// The quantities that are not phases, in parts that share no term.
-fn parts(problem: &Problem) -> Vec<Vec<Quantity>> {
-    let (structure, space) = (&problem.structure, &problem.space);
-    let mut quantities = problem.model.quantities();
+/// A form of a fit, and the changes that lead to it.
+#[derive(Clone)]
+pub(crate) struct Form {
+    pub values: Vec<f64>,
+    pub way: Vec<Change>,
+}
+
+/// Every form that changes of a `part` give, with `values` first. `predicts_the_same` solves a trial's
+/// coefficients.
+pub(crate) fn all_of<E>(
+    part: &[Quantity],
+    values: &[f64],
+    mut predicts_the_same: impl FnMut(&mut [f64]) -> Result<bool, E>,
+) -> Result<Vec<Form>, E> {
+    let mut forms = vec![Form { values: values.into(), way: Vec::new() }];
+    let (mut changes, mut next) = (changes(part.len()), 0);
+    while let Some(form) = forms.get(next).cloned().filter(|_| forms.len() < MOST_FORMS) {
+        let mut symmetries = Vec::new();
+        for change in changes {
+            let mut values = form.values.clone();
+            change.apply(part, &mut values);
+            let is_known = |known: &Form| {
+                part.iter().all(|own| is_same(known.values[own.parameter], values[own.parameter]))
+            };
+            if forms.iter().any(is_known) {
+                symmetries.push(change);
+            } else if predicts_the_same(&mut values)? {
+                forms.push(Form {
+                    values,
+                    way: [&form.way[..], std::slice::from_ref(&change)].concat(),
+                });
+                symmetries.push(change);
+            }
+        }
+        // What is no symmetry at one point is none at another.
+        (changes, next) = (symmetries, next + 1);
+    }
+    Ok(forms)
+}
+
+/// A model's `quantities` that are not phases, in parts that share no term.
+pub(crate) fn parts(
+    mut quantities: Vec<Quantity>,
+    structure: &Structure,
+    space: &Space,
+) -> Vec<Vec<Quantity>> {
     if quantities.is_empty() {
         quantities.extend(space.nonlinear.iter().copied().map(Quantity::plain));
     }
@@ -127,29 +150,33 @@ fn changes(count: usize) -> Vec<Change> {
 }
 
 impl Change {
-    fn apply(&self, part: &[Quantity], values: &[f64]) -> Vec<f64> {
-        let mut wanted = Vec::from_iter(part.iter().map(|quantity| (quantity.read)(values)));
+    pub fn apply(&self, part: &[Quantity], values: &mut [f64]) {
+        let mut wanted = Key::from_iter(part.iter().map(|quantity| (quantity.read)(values)));
         self.swaps.iter().for_each(|&(a, b)| wanted.swap(a, b));
         self.negated.iter().for_each(|&at| wanted[at] = -wanted[at]);
         // A quantity may rest on one that is set after it, so they are all set twice.
-        let mut values = values.to_vec();
+
         for (quantity, &wanted) in part.iter().zip(&wanted).cycle().take(2 * part.len()) {
-            values[quantity.parameter] = (quantity.solve)(wanted, &values);
+            values[quantity.parameter] = (quantity.solve)(wanted, values);
         }
-        values
     }
 }
 
 /// Least for the form to report: the nearest to any starts, then the one with the fewest negative
 /// shapes and coefficients, and then the one whose quantities rise in the order written.
-fn preference(problem: &Problem, part: &[Quantity], values: &[f64]) -> Vec<f64> {
-    let Problem { space, structure, model, .. } = problem;
-    let from_start = |(parameter, value): (&crate::model::Parameter, &f64)| {
+pub(crate) fn preference(
+    parameters: &[Parameter],
+    structure: &Structure,
+    space: &Space,
+    part: &[Quantity],
+    values: &[f64],
+) -> Key {
+    let from_start = |(parameter, value): (&Parameter, &f64)| {
         parameter
             .start
             .map(|start| (value - start).abs() / (value.abs() + start.abs() + f64::MIN_POSITIVE))
     };
-    let distance: f64 = model.parameters().iter().zip(values).filter_map(from_start).sum();
+    let distance: f64 = parameters.iter().zip(values).filter_map(from_start).sum();
     let is_negative =
         |index: &usize| values[*index] < 0.0 && space.ranges[*index].scale != Scale::Periodic;
     let shapes = space.nonlinear.iter().copied().filter(is_negative).count();
@@ -170,9 +197,9 @@ fn is_same(a: f64, b: f64) -> bool {
 }
 
 /// Whether two forms differ only in signs and phases, or only in which parameter has which value.
-fn is_trivially_like(problem: &Problem, a: &[f64], b: &[f64]) -> bool {
+pub(crate) fn is_trivially_like(space: &Space, a: &[f64], b: &[f64]) -> bool {
     let [mut a, mut b] = [a, b].map(|values| {
-        let ranged = values.iter().zip(&problem.space.ranges);
+        let ranged = values.iter().zip(&space.ranges);
         Vec::from_iter(ranged.filter(|(_, range)| range.scale != Scale::Periodic).map(|(v, _)| *v))
     });
     let is_signs = a.iter().zip(&b).all(|(a, b)| is_same(a.abs(), b.abs()));

@@ -126,6 +126,7 @@ impl<'s> Linear<'s> {
                 parts: parts
                     .chain(drifts.map(|drift| drift / total.max(f64::MIN_POSITIVE)))
                     .collect(),
+                own: None,
             });
         }
         Covariance { parameters }

@@ -1,6 +1,6 @@
 //! What a search returns, and the account of how far to trust it.
 
-mod alternatives;
+pub(crate) mod alternatives;
 mod assess;
 mod canonical;
 mod case;
@@ -9,8 +9,8 @@ mod covariance;
 mod dispersion;
 mod doubts;
 mod fit;
-mod flaws;
-mod forms;
+pub(crate) mod flaws;
+pub(crate) mod forms;
 mod gaps;
 mod intervals;
 mod linear;
@@ -28,7 +28,10 @@ pub(crate) use assess::{Assessed, assess};
 pub(crate) use case::Case;
 pub use case::{Errors, Intervals};
 pub use covariance::{Confidence, Covariance, Loadings, StandardError};
+pub(crate) use covariance::{KNOWN, length};
+pub(crate) use doubts::{no_skill, on_bounds};
 pub use fit::{Along, Estimate, Fit, Holdout, Minimum, Serial, Statistics, Uneven};
 pub use spread::Spread;
+pub(crate) use statistics::{criteria, is_overdispersed};
 pub(crate) use tidy::{examine, tidy};
 pub use warning::Warning;

@@ -23,11 +23,11 @@ pub struct Spread {
 }
 
 impl Spread {
-    /// On a row with this prediction, weight, and value of any input that it runs along.
+    /// On a row with this prediction, weight, and value of any input or group that it runs along.
     pub fn at(&self, predicted: f64, weight: f64, input: f64) -> StandardError {
         let (knots, place) = match self.along {
             Along::Prediction => (&self.knots[..], predicted.abs()),
-            Along::Input(_) => (&self.knots[..], input),
+            Along::Input(_) | Along::Group => (&self.knots[..], input),
             Along::Weight => (&self.knots[..], weight),
         };
         let line = |a: (f64, f64), b: (f64, f64)| a.1 + (b.1 - a.1) * (place - a.0) / (b.0 - a.0);

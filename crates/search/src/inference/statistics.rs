@@ -54,9 +54,7 @@ pub(super) fn gather(
 
     let degrees_of_freedom = data.len().saturating_sub(linear.rank());
     let spare = degrees_of_freedom as f64;
-    // Five standard deviations of the reduced chi-squared, and at least a doubling.
-    let is_overdispersed = spare > 0.0 && shown / variance > 1.0 + (50.0 / spare).sqrt().max(1.0);
-    if is_overdispersed && case.loss.is_none() && scatter.is_none() {
+    if is_overdispersed(shown / variance, spare) && case.loss.is_none() && scatter.is_none() {
         warnings.push(Warning::Overdispersed((shown / variance).sqrt()));
     }
     // Pulls have the gradient of the fit's own loss, which is zero at its minimum.
@@ -97,9 +95,7 @@ pub(super) fn gather(
         of_counts if of_counts.is_of_counts() => deviance,
         _ => Some(chi_square.unwrap_or_else(|| data.deviance(squares))),
     };
-    let (rows, count) = (data.len() as f64, problem.space.free.len() as f64);
-    let criterion =
-        |penalty: f64| Some(misfit? + penalty * count).filter(|value| value.is_finite());
+    let [aic, aicc, bic] = criteria(misfit, data.len(), problem.space.free.len());
     let correlations = |a| (0..estimates.len()).map(|b| covariance.correlation(a, b)).collect();
     Ok(Statistics {
         correlations: (0..estimates.len()).map(correlations).collect(),
@@ -110,15 +106,28 @@ pub(super) fn gather(
         degrees_of_freedom,
         chi_square,
         deviance,
-        aic: criterion(2.0),
-        aicc: criterion(2.0 * rows / (rows - count - 1.0).max(0.0)),
-        bic: criterion(rows.ln()),
+        aic,
+        aicc,
+        bic,
         uneven: errors.uneven(case, residuals),
         shared: scatter.as_ref().and_then(|scatter| scatter.shared()),
         serial: scatter.as_ref().and_then(|scatter| scatter.serial()),
         dispersion: errors.dispersion,
         better_noise: better_noise(case, &errors, residuals, spare),
     })
+}
+
+/// Whether residuals with this `ratio` to their known variance, on so many `spare` rows, are too large:
+/// by five standard deviations of the reduced χ², and at least a doubling.
+pub(crate) fn is_overdispersed(ratio: f64, spare: f64) -> bool {
+    spare > 0.0 && ratio > 1.0 + (50.0 / spare).sqrt().max(1.0)
+}
+
+/// AIC, AICc and BIC, from minus twice the log-likelihood.
+pub(crate) fn criteria(misfit: Option<f64>, rows: usize, parameters: usize) -> [Option<f64>; 3] {
+    let (rows, count) = (rows as f64, parameters as f64);
+    [2.0, 2.0 * rows / (rows - count - 1.0).max(0.0), rows.ln()]
+        .map(|penalty| Some(misfit? + penalty * count).filter(|value| value.is_finite()))
 }
 
 /// A likelihood that suits a least-squares fit's residuals better.

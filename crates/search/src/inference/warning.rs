@@ -6,6 +6,9 @@ use crate::driver::Agreement;
 use crate::evidence::Pattern;
 use crate::stop::Stop;
 
+/// With a value for each group, thousands of parameters can be undetermined.
+const NAMES_SHOWN: usize = 20;
+
 /// A reason to doubt a fit.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -135,7 +138,9 @@ impl fmt::Display for Warning {
                 write!(f, "there are no more rows than parameters, so a close fit means nothing")
             }
             Self::Undetermined(names) => {
-                write!(f, "the data cannot determine {}", names.join(", "))
+                let (shown, hidden) = names.split_at(names.len().min(NAMES_SHOWN));
+                write!(f, "the data cannot determine {}", shown.join(", "))?;
+                if hidden.is_empty() { Ok(()) } else { write!(f, " and {} more", hidden.len()) }
             }
             Self::Cancelling(names) => write!(
                 f,

@@ -1,13 +1,17 @@
 //! What a search needs from a model, and what more it can use.
 
 mod closure;
+mod groups;
 mod parameter;
 mod quantity;
+mod sharing;
 mod structure;
 
 pub use closure::{CostModel, FnModel, IntoModelResult, from_cost, from_fn, from_simulator};
+pub use groups::{Groups, LANES, Lanes, row_by_row};
 pub use parameter::{Parameter, Scale};
 pub use quantity::Quantity;
+pub use sharing::Sharing;
 pub use structure::{Coefficient, Frequency, Structure, Term};
 
 /// Why a model could not evaluate one candidate. It costs that candidate and nothing more, unless
@@ -69,6 +73,12 @@ pub trait Model: Sync {
     /// belongs, so the search tries the gaps between their [`Instance::jumps`].
     fn step_positions(&self) -> Vec<usize> {
         Vec::new()
+    }
+
+    /// If the model is one curve on several groups of rows, with some parameters for each group:
+    /// those groups, and where their parameters stand among this model's.
+    fn groups(&self) -> Option<(Box<dyn Groups + '_>, &Sharing)> {
+        None
     }
 
     /// The most points that [`Instance::predict_batch`] is given at once. Time limits and

@@ -58,6 +58,11 @@ impl Parameter {
         Self { start: Some(value), ..self }
     }
 
+    /// The same under another name.
+    pub fn renamed(&self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..*self }
+    }
+
     /// Replaces the bounds.
     pub fn within(self, bounds: RangeInclusive<f64>) -> Self {
         Self { lo: *bounds.start(), hi: *bounds.end(), ..self }

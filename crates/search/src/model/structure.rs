@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::f64::consts::TAU;
 use std::fmt;
 use std::sync::Arc;
@@ -131,6 +132,18 @@ impl Frequency {
         Self { outermost: false, ..self }
     }
 
+    /// The same frequency in a larger model, which holds this one's parameters at these `places`.
+    pub(super) fn at_places(&self, places: Arc<[usize]>) -> Self {
+        let through = |convert: &Conversion| -> Conversion {
+            let (convert, places) = (convert.clone(), places.clone());
+            Arc::new(move |value, all| {
+                convert(value, &Vec::from_iter(places.iter().map(|&place| all[place])))
+            })
+        };
+        let (to_rate, to_value) = (through(&self.to_rate), through(&self.to_value));
+        Self { parameter: places[self.parameter], to_rate, to_value, ..self.clone() }
+    }
+
     /// Cycles per unit of the axis at these parameter values.
     pub(crate) fn rate(&self, values: &[f64]) -> f64 {
         self.rate_at(values[self.parameter], values)
@@ -156,6 +169,16 @@ impl Structure {
     pub(crate) fn sinusoids(&self) -> impl Iterator<Item = (usize, usize)> {
         let in_terms = self.terms.iter().filter_map(|term| Some((term.size(), term.phase()?)));
         in_terms.chain(self.inner_sinusoids.iter().copied())
+    }
+
+    /// Parameters of shapes, grouped by the terms that they belong to.
+    pub(crate) fn by_terms(&self, shapes: &[usize]) -> Vec<Vec<usize>> {
+        let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
+        for &index in shapes {
+            let within = (0..self.terms.len()).filter(|&at| self.terms[at].shape.contains(&index));
+            groups.entry(within.collect()).or_default().push(index);
+        }
+        groups.into_values().collect()
     }
 
     /// Whether a parameter is the frequency of one sinusoid of free amplitude and phase, and

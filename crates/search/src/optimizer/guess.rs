@@ -75,7 +75,7 @@ pub(super) fn point(
 }
 
 /// Redraws `which` in `values`. `row` is a packed row that deserves attention.
-pub(super) fn redraw(
+pub(crate) fn redraw(
     evaluator: &mut Evaluator,
     values: &mut [f64],
     which: &[usize],

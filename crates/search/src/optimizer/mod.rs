@@ -28,7 +28,7 @@ use crate::names::by_name;
 use crate::problem::Stream;
 use crate::stop::Stop;
 pub(crate) use explore::{AGREEMENT, Findings, Precedent, RIVAL};
-pub(crate) use guess::Entry;
+pub(crate) use guess::{Entry, redraw};
 
 /// One start's optimizer. A step that is halted leaves it valid.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use metrics_core::{AlignedVec, Backend, Target};
+use metrics_core::{AlignedVec, Backend, MetricSet, Pairs, Scores, Target};
 
 use super::segments::Segments;
 use crate::error::Error;
@@ -48,7 +48,25 @@ pub(crate) struct Data {
     pub mean: f64,
 }
 
-impl Series<'_> {
+impl<'a> Series<'a> {
+    pub(crate) fn new(observed: &'a [f64]) -> Self {
+        Self {
+            observed,
+            noise: Noise::default(),
+            segments: Segments::default(),
+            times: None,
+            held_out: None,
+        }
+    }
+
+    /// Some of the rows, as one record with none held out.
+    pub(crate) fn part(&self, rows: Range<usize>) -> Self {
+        let cut = |series: Option<&'a [f64]>| series.map(|own| &own[rows.clone()]);
+        let noise =
+            Noise { weights: cut(self.noise.weights), sigma: cut(self.noise.sigma), ..self.noise };
+        Self { noise, times: cut(self.times), ..Self::new(&self.observed[rows.clone()]) }
+    }
+
     /// The rows to fit and the rows held out. A missing value or a weight of zero drops a row.
     pub(crate) fn split(&self, segments: &Segments) -> Result<(Data, Option<Data>), Error> {
         let len = self.observed.len();
@@ -180,6 +198,18 @@ impl Data {
         }
     }
 
+    /// Every metric, for what is `predicted` on all of the model's rows.
+    pub fn scores(
+        &self,
+        predicted: &[f64],
+        backend: Backend,
+    ) -> Result<Scores, metrics_core::Error> {
+        let mut packed = vec![0.0; self.len()];
+        self.pack(predicted, &mut packed);
+        let pairs = Pairs::new(&packed, &self.observed).backend(backend);
+        self.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(MetricSet::ALL)
+    }
+
     pub fn target(&self, packed: Range<usize>, backend: Backend) -> Result<Target, Error> {
         let observed = &self.observed[packed.clone()];
         let target = match &self.weights {
@@ -226,6 +256,12 @@ impl Data {
 
     /// A sum of squared residuals below this is rounding error, so the fit is exact.
     pub fn noise_floor(&self) -> f64 {
-        1e-28 * self.squares + 1e-18 * self.variation
+        noise_floor(self.squares, self.variation)
     }
+}
+
+/// The same, for data with these sums of `squares` about zero and of `variation` about their mean.
+#[inline(always)]
+pub(crate) fn noise_floor(squares: f64, variation: f64) -> f64 {
+    1e-28 * squares + 1e-18 * variation
 }

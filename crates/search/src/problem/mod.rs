@@ -10,7 +10,7 @@ mod space;
 mod variants;
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
@@ -18,8 +18,8 @@ use metrics_core::Backend;
 
 use crate::error::{Error, MAX_PARAMETERS};
 use crate::model::{Model, Structure};
-pub(crate) use data::Data;
 pub use data::Series;
+pub(crate) use data::{Data, noise_floor};
 pub use goal::Goal;
 pub(crate) use lattice::Stray;
 pub(crate) use order::Order;
@@ -174,13 +174,7 @@ impl<'a> Problem<'a> {
 
     /// The nonlinear parameters, grouped by the terms that they belong to.
     pub fn groups(&self) -> Vec<Vec<usize>> {
-        let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
-        let terms = &self.structure.terms;
-        for &index in &self.space.nonlinear {
-            let within = (0..terms.len()).filter(|&at| terms[at].shape.contains(&index));
-            groups.entry(within.collect()).or_default().push(index);
-        }
-        groups.into_values().collect()
+        self.structure.by_terms(&self.space.nonlinear)
     }
 
     /// The least and greatest rate worth trying for a frequency, whatever its sign.

@@ -1,11 +1,14 @@
 //! The builder that sets a search up and runs it.
 
+mod groups;
 mod reweigh;
 mod run;
+mod shared;
 mod sift;
 
 use std::time::Duration;
 
+pub use groups::GroupSearch;
 use metrics_core::Backend;
 
 use crate::cancel::Cancel;
@@ -48,16 +51,7 @@ impl<'a> Search<'a> {
     /// Fits `model` to `observed`, by least squares unless told otherwise. Rows where `observed` is
     /// NaN are predicted but not scored, which suits gaps and a simulator's warm-up.
     pub fn new(model: &'a dyn Model, observed: &'a [f64]) -> Self {
-        Self::with(
-            model,
-            Series {
-                observed,
-                noise: Noise::default(),
-                segments: Segments::default(),
-                times: None,
-                held_out: None,
-            },
-        )
+        Self::with(model, Series::new(observed))
     }
 
     /// Weights each row. Only their ratios matter, and a weight of 0 or NaN drops the row.
@@ -159,6 +153,9 @@ impl<'a> Search<'a> {
     /// Runs the search and nothing more: no scores, standard errors or canonical form. This is the
     /// quickest way to make many small fits.
     pub fn solve(&self) -> Result<Minimum, Error> {
+        if let Some(minimum) = self.solve_shared()? {
+            return Ok(minimum);
+        }
         Ok(self.find(&self.problem()?.0, &self.monitor(), 0)?.0.into())
     }
 

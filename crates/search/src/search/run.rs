@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use super::Search;
 use crate::driver::{Driver, Found};
-use crate::error::Error;
+use crate::error::{Error, MAX_THREADS};
 use crate::evaluation::{Meter, Monitor};
 use crate::inference::{Assessed, Case, Confidence, Fit, Minimum, assess, examine, tidy};
 use crate::plan::{Limits, automatic};
 use crate::problem::{Data, Goal, Problem};
 use crate::stop::Stop;
 
-/// The most threads that a search may ask for.
-const MAX_THREADS: usize = 1024;
 /// Assessing a fit may run this long, plus a tenth of the time limit, past that limit.
 const GRACE: Duration = Duration::from_millis(50);
 /// How often a profile may replace the fit. One that keeps doing so follows a valley with no floor.
@@ -23,9 +21,12 @@ const MOST_REPLACEMENTS: usize = 3;
 impl<'a> Search<'a> {
     /// Runs the search, and assesses what it found.
     pub fn run(&self) -> Result<Fit, Error> {
-        let refusal =
-            || Error::Plan(format!("the level must be between 0 and 1, not {}", self.level));
-        let confidence = Confidence::new(self.level).ok_or_else(refusal)?;
+        self.run_shared()?.map_or_else(|| self.run_whole(), Ok)
+    }
+
+    /// The same, with no use of any groups that the model has.
+    pub(super) fn run_whole(&self) -> Result<Fit, Error> {
+        let confidence = confidence(self.level)?;
         let (monitor, (plain, holdout)) = (self.monitor(), self.problem()?);
         // Scoring takes one evaluation, and standard errors a few more if the budget can spare them.
         let budget = self.limits.evaluations.unwrap_or(u64::MAX);
@@ -102,6 +103,11 @@ impl<'a> Search<'a> {
             holdout,
         ))
     }
+}
+
+pub(super) fn confidence(level: f64) -> Result<Confidence, Error> {
+    Confidence::new(level)
+        .ok_or_else(|| Error::Plan(format!("the level must be between 0 and 1, not {level}")))
 }
 
 impl<D> Search<'_, D> {

@@ -15,6 +15,10 @@ pub enum Note {
     TimesOfDay { column: String, scale: DayScale },
     Sorted { by: String },
     NoClock,
+    Pooled { clock: String, by: String },
+    Ungrouped { rows: usize, first: Place },
+    GroupFailed { rows: usize, first: Place },
+    FittedTogether { groups: usize },
     HeldOutInputs,
     NoErrors { objective: String },
     FromProfile,
@@ -37,6 +41,29 @@ pub enum Note {
 }
 
 impl Note {
+    /// Adds it to the `notes` of other rows, with the count of any that says the same of those.
+    pub(crate) fn join(mut self, notes: &mut Vec<Self>) {
+        let kind = std::mem::discriminant(&self);
+        let known = notes.iter_mut().find(|own| std::mem::discriminant(*own) == kind);
+        if let Some(((rows, first), (more, other))) = known.and_then(Self::rows).zip(self.rows()) {
+            (*rows, *first) = (*rows + *more, *first.min(other));
+        } else if !notes.contains(&self) {
+            notes.push(self);
+        }
+    }
+
+    fn rows(&mut self) -> Option<(&mut usize, &mut Place)> {
+        match self {
+            Self::NoPrediction { rows, first }
+            | Self::NoBand { rows, first }
+            | Self::NoSolution { rows, first }
+            | Self::SeveralSolutions { rows, first }
+            | Self::Extrapolated { rows, first }
+            | Self::GroupFailed { rows, first } => Some((rows, first)),
+            _ => None,
+        }
+    }
+
     /// Its text, with any option written in `dialect`.
     #[rustfmt::skip]
     pub fn message(&self, dialect: Dialect) -> String {
@@ -46,6 +73,21 @@ impl Note {
             Self::Sorted { by } => format!("the rows were put in order of `{by}`"),
             Self::NoClock => "no column gives the time, so the rows were taken as evenly spaced, in the file's \
                 order".into(),
+            Self::Pooled { clock, by } => format!(
+                "`{clock}` repeats for each `{by}`, and all were fitted as one curve; {} fits each apart, and a \
+                 parameter written as name[{by}] has a value for each",
+                dialect.option("by", by),
+            ),
+            Self::Ungrouped { rows, first } => format!(
+                "{} had no group and took no part, the first on {first}", count(*rows, "row"),
+            ),
+            Self::GroupFailed { rows, first } => format!(
+                "no value for {}, the first on {first}: that group has no fit", count(*rows, "row"),
+            ),
+                        Self::FittedTogether { groups } => format!(
+                "{} showed plain noise, so they have classical errors and linear intervals; {} is slower",
+                count(*groups, "group"), dialect.option("intervals", "profile"),
+            ),
             Self::HeldOutInputs => "rows have no score where the formula needs a held-out observation".into(),
             Self::NoErrors { objective } => format!(
                 "there are no standard errors, as none that is known holds for this fit on {objective}; fit by \

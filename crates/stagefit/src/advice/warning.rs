@@ -36,6 +36,13 @@ pub enum Warning {
     GridEdge(String),
     ComparisonCancelled,
     TargetMissed,
+    GroupsCancelled {
+        left: usize,
+    },
+    GroupsFailed {
+        count: usize,
+        of: usize,
+    },
 }
 
 impl Warning {
@@ -89,6 +96,8 @@ impl Warning {
                 "the best {name} is the largest that was tried; widen {}", dialect.option("grid", name),
             ),
             Self::ComparisonCancelled => "the comparison was cancelled; these are the runs that had ended".into(),
+            Self::GroupsCancelled { left } => format!("the run was cancelled with {} still to fit", count(*left, "group")),
+            Self::GroupsFailed { count, of } => format!("{count} of {of} groups could not be fitted"),
             Self::TargetMissed => format!(
                 "no run reached the target; give an easier {}, or more {}", option("target"), option("starts"),
             ),

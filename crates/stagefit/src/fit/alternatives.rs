@@ -5,7 +5,6 @@ use std::fmt::{self, Formatter};
 use serde::Serialize;
 use table::Dialect;
 
-use super::fitted::Fitted;
 use crate::text::{as_map, number, significant};
 
 /// Another fit that the data cannot tell from the one reported.
@@ -27,7 +26,7 @@ pub struct Alternative {
 }
 
 impl Alternative {
-    pub(super) fn all(Fitted { fit, .. }: &Fitted, dialect: Dialect) -> Vec<Self> {
+    pub(super) fn all(fit: &search::Fit, dialect: Dialect) -> Vec<Self> {
         let names = || fit.parameters.iter().map(|estimate| estimate.name.clone());
         let end = |value: &f64| match format!("{value:?}") {
             _ if value.is_infinite() => String::new(),

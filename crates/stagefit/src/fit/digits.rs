@@ -8,6 +8,8 @@ use crate::text::rounded;
 
 /// Enough for any number to read back as itself.
 const ALL: usize = 17;
+/// Enough for all but a curve far from its origin.
+pub(crate) const USUAL: usize = 7;
 
 /// The significant digits at which the printed values give the fitted curve, well within its error.
 pub(super) fn needed(Fitted { model, fit, .. }: &Fitted) -> usize {
@@ -20,5 +22,5 @@ pub(super) fn needed(Fitted { model, fit, .. }: &Fitted) -> usize {
             |(new, old): (&f64, &f64)| !old.is_finite() || (new - old).abs() <= tolerance;
         model.predict(&values).is_ok_and(|curve| curve.iter().zip(&fit.predicted).all(is_close))
     };
-    [7, 9, 11, 13, 15].into_iter().find(suffices).unwrap_or(ALL)
+    [USUAL, 9, 11, 13, 15].into_iter().find(suffices).unwrap_or(ALL)
 }

@@ -5,7 +5,7 @@ use search::{Fit, Pattern};
 
 use super::fitted::Fitted;
 use crate::advice::{Note, Warning};
-use crate::problem::Problem;
+use crate::problem::{Problem, range_of};
 use crate::text::significant;
 
 pub(super) fn warnings(fitted: &Fitted) -> Vec<Warning> {
@@ -42,6 +42,7 @@ fn rewards_worse_fit(fitted: &Fitted) -> Option<bool> {
 
 pub(super) fn notes(Fitted { problem, model, held_out, fit, is_moved, .. }: &Fitted) -> Vec<Note> {
     let mut notes = problem.notes();
+    notes.extend(problem.pooled().map(|(clock, by)| Note::Pooled { clock, by }));
     let rows =
         |model: &formula::FormulaModel| model.observed().iter().filter(|y| !y.is_nan()).count();
     let may_lose_rows = !held_out.is_empty()
@@ -98,7 +99,7 @@ fn mistaken_constant(name: &str, problem: &Problem) -> Option<Note> {
 fn far_input(problem: &Problem) -> Option<(String, f64)> {
     const FAR: f64 = 10.0;
     problem.inputs().find_map(|(name, series)| {
-        let (low, high) = series.column.range()?;
+        let (low, high) = range_of(&*series.values)?;
         (low < high && low.abs().min(high.abs()) > FAR * (high - low))
             .then(|| ((*name).into(), low))
     })

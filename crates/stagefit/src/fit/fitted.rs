@@ -2,6 +2,7 @@
 
 use formula::FormulaModel;
 use search::{Objective, Scores};
+use table::Column;
 
 use crate::error::Result;
 use crate::plot::Curve;
@@ -55,32 +56,51 @@ impl Fitted<'_> {
         Some(format!("`{}` from {} to {}", clock.name(), time(first)?, time(last)?))
     }
 
-    /// The rows along the model's only input, or else the time, or else their number.
+    /// The rows along the problem's axis, or else their number.
     pub fn curve(&self) -> Result<Curve> {
         let (problem, rows) = (self.problem, &self.problem.data.rows);
-        let only_input = match Vec::from_iter(problem.inputs())[..] {
-            [(_, series)] if !problem.formula.depends_on_row_order() => Some(series.column),
-            _ => None,
-        };
-        let (x_label, x) = match only_input.or(rows.clock()) {
-            Some(column) => {
-                let scale = column.time_scale().filter(|scale| !scale.in_years());
-                (
-                    scale.map_or(column.name(), |scale| scale.to_string()),
-                    rows.values(column)?.into(),
-                )
-            }
-            None => ("row".into(), (1..=rows.len()).map(|row| row as f64).collect()),
+        let axis = problem.axis();
+        let x = match axis {
+            Some(column) => rows.values(column)?.into(),
+            None => (1..=rows.len()).map(|row| row as f64).collect(),
         };
         Ok(Curve {
-            title: problem.formula.to_string(),
-            x_label,
-            y_label: problem.response_label(),
             x,
             observed: self.model.observed().into(),
             predicted: self.fit.predicted.clone(),
             is_scored: (0..rows.len()).map(|row| self.is_scored(row)).collect(),
             held_out: self.held_out.into(),
+            groups: self
+                .model
+                .grouping()
+                .into_iter()
+                .flat_map(|own| own.1)
+                .map(|(level, rows)| (level.into(), rows))
+                .collect(),
+            ..problem.blank_curve(axis)
         })
+    }
+}
+
+impl<'a> Problem<'a> {
+    /// What its rows are drawn along: the model's only input, or else the time.
+    pub(crate) fn axis(&self) -> Option<&'a Column> {
+        match Vec::from_iter(self.inputs())[..] {
+            [(_, series)] if !self.formula.depends_on_row_order() => Some(series.column),
+            _ => self.data.rows.clock(),
+        }
+    }
+
+    /// A curve along any `axis`, with its labels and no rows.
+    pub(crate) fn blank_curve(&self, axis: Option<&Column>) -> Curve {
+        let scale = axis.and_then(Column::time_scale).filter(|scale| !scale.in_years());
+        let x_label =
+            scale.map(|scale| scale.to_string()).or(axis.map(Column::name)).unwrap_or("row".into());
+        Curve {
+            title: self.formula.to_string(),
+            x_label,
+            y_label: self.response_label(),
+            ..Curve::default()
+        }
     }
 }

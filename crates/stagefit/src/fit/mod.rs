@@ -4,6 +4,7 @@ mod alternatives;
 mod digits;
 mod doubts;
 mod fitted;
+mod heading;
 mod noise;
 mod origin;
 mod parameters;
@@ -13,11 +14,13 @@ mod text;
 pub use alternatives::Alternative;
 pub(crate) use fitted::Fitted;
 use formula::{Formula, FormulaModel};
+pub(crate) use heading::Heading;
+pub use heading::Time;
 pub use noise::Noise;
 pub(crate) use origin::{Placed, Placing};
 pub use parameters::{Covariance, Derived, Estimate};
-pub use report::{Check, Fit, StageReport, Surrogates, Time};
-use search::{Errors, Goal, Intervals, Likelihood, Objective, Plan, Search};
+pub use report::{Check, Fit, StageReport, Surrogates};
+use search::{Agreement, Errors, Goal, Intervals, Likelihood, Objective, Plan, Search};
 use table::Table;
 
 use crate::advice::{Note, Warning};
@@ -50,18 +53,27 @@ pub fn fit<'a>(table: &'a Table, formula: impl Into<String>) -> Job<'a, FitTask>
 /// Marks a [`Job`] as a [`fit()`].
 #[derive(Clone, Debug, Default)]
 pub struct FitTask {
-    formula: String,
+    pub(crate) formula: String,
     holdout: Vec<Holdout>,
-    start: Vec<(String, f64)>,
+    pub(crate) start: Vec<(String, f64)>,
     objective: Option<Objective>,
     stages: Vec<Goal>,
     staging: Staging,
     plan: Option<Plan>,
     surrogates: usize,
-    likelihood: Likelihood,
-    errors: Errors,
-    intervals: Option<Intervals>,
-    level: Option<f64>,
+    pub(crate) likelihood: Likelihood,
+    pub(crate) errors: Errors,
+    pub(crate) intervals: Option<Intervals>,
+    pub(crate) level: Option<f64>,
+}
+
+impl FitTask {
+    /// Whether it asks for the default search on all rows, and nothing more.
+    pub(crate) fn is_default_search(&self) -> bool {
+        let Self { holdout, objective, stages, staging, plan, surrogates, .. } = self;
+        let has_plan = plan.is_some() || !stages.is_empty() || staging.alone(None).is_some();
+        holdout.is_empty() && objective.is_none() && !has_plan && *surrogates == 0
+    }
 }
 
 impl Job<'_, FitTask> {
@@ -139,16 +151,34 @@ impl Job<'_, FitTask> {
 
     /// The same, and shows `ready` the fit before any surrogates, which take many times as long.
     pub fn run_with(&self, ready: impl FnOnce(&Fit)) -> Result<Fit> {
-        let FitTask { holdout, objective, staging, surrogates, .. } = &self.task;
         self.task.level.map(confidence).transpose()?;
-        let formula = Formula::parse(&self.task.formula)?;
-        let data = Data::new(self.table, &self.roles, std::slice::from_ref(&formula))?;
-        let problem = Problem::started(&data, &formula, self.parameters.clone(), &self.task.start)?;
-        let held_out = Holdout::union(holdout, &data)?;
+        let formula = [Formula::parse(&self.task.formula)?];
+        self.on_long_table(&formula, |job| {
+            job.fit(&Data::new(job.table, &job.roles, &formula)?, &formula[0], None, ready)
+        })
+    }
+
+    /// Fits the `formula` to these `data`, with no search if its values were `found` already.
+    pub(crate) fn fit(
+        &self,
+        data: &Data,
+        formula: &Formula,
+        found: Option<(&[f64], Option<Agreement>)>,
+        ready: impl FnOnce(&Fit),
+    ) -> Result<Fit> {
+        let FitTask { holdout, objective, staging, surrogates, .. } = &self.task;
+        let problem = Problem::started(data, formula, self.parameters.clone(), &self.task.start)?;
+        let held_out = Holdout::union(holdout, data)?;
         let steps = 1 + surrogates;
         let run = |model: &FormulaModel, spent| {
+            let search = self.search(model, data, spent);
+            let refit = found.and_then(|(values, agreement)| {
+                let mut fit = search.refit(values).ok()?;
+                fit.account.agreement = agreement;
+                (!fit.warnings.contains(&search::Warning::Unchecked)).then_some(Ok(fit))
+            });
             let found =
-                self.observed(self.search(model, &data, spent), (0, steps), |search| search.run());
+                refit.unwrap_or_else(|| self.observed(search, (0, steps), |search| search.run()));
             found.map_err(|error| problem.explain(model, error))
         };
         let Placed { moved, model, fit: found } =
@@ -169,7 +199,7 @@ impl Job<'_, FitTask> {
         fit.notes.extend(unmet.map(Note::LinearInstead));
         ready(&fit);
         let test = |search: Search| self.test(fitted.problem, &search, &found);
-        let search = self.search(&model, &data, Spent::default());
+        let search = self.search(&model, data, Spent::default());
         match (*surrogates > 0).then(|| self.observed(search, (1, steps), test)) {
             Some(Ok(test)) => fit.add_surrogates(test),
             Some(Err(reason)) => fit.warnings.extend([Warning::SurrogatesNotRun(reason)]),

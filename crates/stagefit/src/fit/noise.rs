@@ -12,7 +12,7 @@ const OUTLIERS_SHOWN: usize = 12;
 
 /// The noise that a fit assumes, and what its errors allow for besides. Serial correlation is in
 /// [`Fit::serial_correlation`](super::Fit::serial_correlation).
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Noise {
     /// The kind that was fitted.
@@ -72,6 +72,7 @@ fn finding(fitted: &Fitted, statistics: &Statistics, dialect: Dialect) -> Option
             Along::Input(place) => {
                 format!("along `{}`", fitted.problem.input_name(place).unwrap_or_default())
             }
+            Along::Group => "between the groups".into(),
             Along::Weight => "beyond what the weights say".into(),
         };
         format!("noise whose size varies {} times {along}", significant(uneven.ratio, 2))

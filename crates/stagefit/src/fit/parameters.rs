@@ -4,6 +4,9 @@ use formula::FormulaModel;
 use search::Model;
 use serde::Serialize;
 
+/// With more parameters than this, the covariance leaves out those of single groups.
+const MOST_LISTED: usize = 256;
+
 /// One fitted parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -90,7 +93,12 @@ impl Covariance {
     pub(super) fn of(fit: &search::Fit) -> Option<Self> {
         let covariance = fit.statistics.as_ref()?.covariance.as_ref()?;
         let all = 0..fit.parameters.len();
-        let known = Vec::from_iter(all.filter(|&index| covariance.error(index).is_some()));
+        // Thousands of groups would make it millions of numbers, so only what they share is listed then.
+        let is_listed = |own: &search::Loadings| own.own.is_none() || all.len() <= MOST_LISTED;
+        let known = Vec::from_iter(
+            all.clone()
+                .filter(|&index| covariance.parameters[index].as_ref().is_some_and(is_listed)),
+        );
         let row = |&a: &usize| known.iter().map(|&b| covariance.between(a, b)).collect();
         Some(Self {
             names: known.iter().map(|&index| fit.parameters[index].name.clone()).collect(),

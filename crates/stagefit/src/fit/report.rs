@@ -2,19 +2,22 @@
 
 use std::ops::Deref;
 
+use formula::FormulaModel;
 use search::{Agreement, Backend, Intervals, StageSummary};
+use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
-use table::{Dialect, Table, TimeUnit};
+use table::{Dialect, Table};
 
 use super::alternatives::Alternative;
 use super::fitted::Fitted;
+use super::heading::{Heading, Time};
 use super::noise::Noise;
 use super::parameters::{Covariance, Derived, Estimate, strong_correlations};
 use super::{digits, doubts};
 use crate::advice::{Note, Remarks, Warning};
 use crate::error::{Error, Result};
 use crate::plot::{self, Curve};
-use crate::problem::{Problem, Series};
+
 use crate::saved::{Prediction, SavedFit};
 use crate::scores::ScoreBlock;
 use crate::text::{as_map, as_text};
@@ -84,7 +87,8 @@ pub struct Fit {
     pub check: Option<Check>,
     /// Runs of the model.
     pub evaluations: u64,
-    /// The search's wall-clock time.
+    /// The search's wall-clock time. It is NaN for one of several groups, which are timed together.
+    #[serde(skip_serializing_if = "is_untimed")]
     pub seconds: f64,
     /// The SIMD backend that did the sums.
     #[serde(serialize_with = "as_text")]
@@ -95,24 +99,13 @@ pub struct Fit {
     pub warnings: Remarks<Warning>,
     /// The significant digits that the text gives each parameter.
     #[serde(skip)]
-    pub(super) digits: usize,
+    pub(crate) digits: usize,
     #[serde(skip)]
     pub(super) held_span: Option<String>,
     #[serde(skip)]
     pub(crate) curve: Curve,
     #[serde(skip)]
     saved: SavedFit,
-}
-
-/// The scale of the dates, or else of the times of day.
-#[derive(Clone, Debug, Serialize)]
-pub struct Time {
-    /// What is counted.
-    pub unit: TimeUnit,
-    /// The date that the count starts from. Times of day have none but midnight.
-    pub origin: Option<String>,
-    #[serde(skip)]
-    pub(super) text: String,
 }
 
 /// The default plan's run after other stages, which may have ended in the wrong basin.
@@ -171,38 +164,57 @@ impl Fit {
 
     pub(crate) fn new(fitted: &Fitted, dialect: Dialect) -> Result<Self> {
         let Fitted { problem, model, fit, .. } = fitted;
-        let (account, statistics, holdout) =
-            (&fit.account, fit.statistics.as_ref(), fit.holdout.as_ref());
-        let name = |series: &Series| series.column.name();
+        let (heading, holdout) = (Heading::new(problem, dialect), fit.holdout.as_ref());
+        let saved = SavedFit::new(problem, model, fit, &Vec::from_iter(fitted.scored_rows(false)))?;
+        let train = fitted.block(&fit.train, false);
         Ok(Self {
-            model: problem.formula.to_string(),
-            columns: problem
-                .columns
-                .iter()
-                .map(|(key, series)| ((*key).into(), name(series)))
-                .collect(),
-            weights: problem.data.weights.as_ref().map(|own| own.label.clone()),
-            sigma: problem.data.sigma.as_ref().map(|own| own.label.clone()),
-            filter: problem.data.filter.as_ref().map(|own| own.label.clone()),
-            time: Time::of(problem),
+            noise: Noise::new(fitted, dialect),
+            holdout: holdout.map(|holdout| fitted.block(&holdout.scores, true)),
+            baseline: holdout.map(|holdout| fitted.block(&holdout.baseline, true)),
+            notes: Remarks::notes(doubts::notes(fitted), dialect),
+            warnings: Remarks::warnings(doubts::warnings(fitted), dialect),
+            digits: digits::needed(fitted),
+            held_span: fitted.held_span(),
+            ..Self::plain(heading, model, fit, train, fitted.curve()?, saved)
+        })
+    }
+
+    /// The report of a `fit` under plain noise, with no rows held out and nothing to note.
+    pub(crate) fn plain(
+        heading: Heading,
+        model: &FormulaModel,
+        fit: &search::Fit,
+        train: ScoreBlock,
+        curve: Curve,
+        saved: SavedFit,
+    ) -> Self {
+        let (account, statistics) = (&fit.account, fit.statistics.as_ref());
+        let Heading { model: text, columns, weights, sigma, filter, time, dialect } = heading;
+        Self {
+            model: text,
+            columns,
+            weights,
+            sigma,
+            filter,
+            time,
             parameters: Estimate::all(model, fit),
             derived: Derived::all(model, fit),
             level: statistics.map(|statistics| statistics.level),
             intervals: statistics.and_then(|statistics| statistics.intervals),
-            noise: Noise::new(fitted, dialect),
+            noise: Noise::default(),
             covariance: Covariance::of(fit),
             dof: statistics.map(|statistics| statistics.degrees_of_freedom),
             chi_square: statistics.and_then(|statistics| statistics.chi_square),
             deviance: statistics.and_then(|statistics| statistics.deviance),
             aicc: statistics.and_then(|statistics| statistics.aicc),
-            alternatives: Alternative::all(fitted, dialect),
+            alternatives: Alternative::all(fit, dialect),
             correlations: strong_correlations(fit),
             serial_correlation: statistics.and_then(|s| s.serial).map(|serial| serial.lag_one),
             aic: statistics.and_then(|statistics| statistics.aic),
             bic: statistics.and_then(|statistics| statistics.bic),
-            train: fitted.block(&fit.train, false),
-            holdout: holdout.map(|holdout| fitted.block(&holdout.scores, true)),
-            baseline: holdout.map(|holdout| fitted.block(&holdout.baseline, true)),
+            train,
+            holdout: None,
+            baseline: None,
             surrogates: None,
             stages: account.stages.iter().cloned().map(StageReport).collect(),
             agreement: account.agreement,
@@ -214,13 +226,23 @@ impl Fit {
             evaluations: account.evaluations,
             seconds: account.seconds,
             backend: account.backend,
-            notes: Remarks::notes(doubts::notes(fitted), dialect),
-            warnings: Remarks::warnings(doubts::warnings(fitted), dialect),
-            digits: digits::needed(fitted),
-            held_span: fitted.held_span(),
-            curve: fitted.curve()?,
-            saved: SavedFit::new(problem, model, fit, &Vec::from_iter(fitted.scored_rows(false)))?,
-        })
+            notes: Remarks::notes([] as [Note; 0], dialect),
+            warnings: Remarks::warnings(
+                fit.warnings.iter().cloned().map(Warning::Search).collect(),
+                dialect,
+            ),
+            digits: digits::USUAL,
+            held_span: None,
+            curve,
+            saved,
+        }
+    }
+
+    /// The same with no times, so that the report of a group is the same from run to run.
+    pub(crate) fn untimed(mut self) -> Self {
+        let checks = self.check.iter_mut().flat_map(|check| &mut check.stages);
+        self.stages.iter_mut().chain(checks).for_each(|stage| stage.0.seconds = f64::NAN);
+        Self { seconds: f64::NAN, ..self }
     }
 
     pub(super) fn add_surrogates(&mut self, test: search::Surrogates) {
@@ -229,17 +251,6 @@ impl Fit {
         self.warnings.extend((rank > 1 && p_value > 0.05).then_some(warning));
         self.surrogates =
             Some(Surrogates { count, rank, p_value, cc: test.real, scores: test.scores });
-    }
-}
-
-impl Time {
-    fn of(problem: &Problem) -> Option<Self> {
-        if let Some(scale) = problem.time_scale() {
-            let origin = Some(scale.origin.to_string());
-            return Some(Self { unit: scale.unit, origin, text: scale.to_string() });
-        }
-        let (_, scale) = problem.day_scale()?;
-        Some(Self { unit: scale.unit, origin: None, text: scale.to_string() })
     }
 }
 
@@ -255,10 +266,20 @@ impl Serialize for StageReport {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let StageSummary { objective, optimizer, starts, evaluations, seconds, best, stop, .. } =
             &self.0;
-        let keys = serde_json::json!({
-            "objective": objective, "optimizer": optimizer, "starts": starts,
-            "evaluations": evaluations, "seconds": seconds, "best": best, "stop": stop,
-        });
-        keys.serialize(out)
+        let mut keys = out.serialize_map(None)?;
+        keys.serialize_entry("objective", objective)?;
+        keys.serialize_entry("optimizer", optimizer)?;
+        keys.serialize_entry("starts", starts)?;
+        keys.serialize_entry("evaluations", evaluations)?;
+        if !is_untimed(seconds) {
+            keys.serialize_entry("seconds", seconds)?;
+        }
+        keys.serialize_entry("best", best)?;
+        keys.serialize_entry("stop", stop)?;
+        keys.end()
     }
+}
+
+fn is_untimed(seconds: &f64) -> bool {
+    seconds.is_nan()
 }

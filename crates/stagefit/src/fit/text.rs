@@ -7,7 +7,7 @@ use search::{Intervals, Likelihood, Metric};
 use super::report::Fit;
 use crate::scores::ScoreBlock;
 use crate::text::Align::{Left, Right};
-use crate::text::{Grid, count, number, seconds, significant};
+use crate::text::{Grid, count, number, seconds, significant, write_line};
 
 /// The scores that the text shows. JSON has them all.
 const SHOWN: [Metric; 7] = [
@@ -34,9 +34,13 @@ impl Display for Fit {
         self.write_scores(f)?;
         writeln!(
             f,
-            "\n{} in {}, SIMD backend {}",
+            "\n{}{}, SIMD backend {}",
             count(self.evaluations as usize, "evaluation"),
-            seconds(self.seconds),
+            if self.seconds.is_nan() {
+                String::new()
+            } else {
+                format!(" in {}", seconds(self.seconds))
+            },
             self.backend
         )?;
         self.notes.write(f, "Notes")?;
@@ -45,8 +49,9 @@ impl Display for Fit {
 }
 
 impl Fit {
-    fn write_problem(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let mut line = |label: &str, text: &str| writeln!(f, "{label:<10}{text}");
+    /// The lines that say what was fitted to which columns.
+    pub(crate) fn write_heading(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mut line = |label: &str, text: &str| write_line(f, label, text);
         line("Model", &self.model.replace('\n', "\n          "))?;
         let columns = self.columns.iter().map(|(name, column)| {
             if name == column { format!("`{name}`") } else { format!("{name} = `{column}`") }
@@ -58,9 +63,12 @@ impl Fit {
         if self.noise.model != Likelihood::Normal {
             line("Noise", self.noise.model.name())?;
         }
-        if let Some(time) = &self.time {
-            line("Time", &time.text)?;
-        }
+        self.time.iter().try_for_each(|time| line("Time", &time.text))
+    }
+
+    fn write_problem(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        self.write_heading(f)?;
+        let mut line = |label: &str, text: &str| write_line(f, label, text);
         let counts = |block: &ScoreBlock| block.counts(self.weights.is_some());
         line("Fitted", &counts(&self.train))?;
         match (&self.holdout, &self.held_span) {

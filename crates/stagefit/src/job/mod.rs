@@ -2,14 +2,16 @@
 
 mod progress;
 mod staging;
+mod wide;
 
 use std::time::Duration;
 
 pub use progress::Progress;
-use search::{Cancel, Parameter, Search};
+use search::{Cancel, MAX_THREADS, Parameter, Search};
 pub use staging::Staging;
 use table::{Dialect, Table};
 
+use crate::error::{Error, Result, ensure};
 use crate::problem::{Data, Order, Roles};
 
 /// A [`fit`](crate::fit()), [`select`](crate::select()) or [`compare`](crate::compare()), ready to run.
@@ -23,10 +25,11 @@ pub struct Job<'a, Task> {
     pub(crate) task: Task,
     pub(crate) roles: Roles,
     pub(crate) parameters: Vec<Parameter>,
-    seed: u64,
+    pub(crate) seed: u64,
+
     pub(crate) threads: usize,
-    time: Option<Duration>,
-    evaluations: Option<u64>,
+    pub(crate) time: Option<Duration>,
+    pub(crate) evaluations: Option<u64>,
     pub(crate) cancel: Option<Cancel>,
     pub(crate) observer: Option<&'a (dyn Fn(&Progress) + Sync)>,
     pub(crate) dialect: Dialect,
@@ -58,8 +61,17 @@ impl<'a, Task> Job<'a, Task> {
     }
 
     /// The column that `y` stands for. The default is the only other column.
+    ///
+    /// Several, as in `A,B,C` or `A..C`, are repeats of one curve. Their headings make a column called
+    /// `column`, by which they can be [groups](Self::run_by) instead.
     pub fn y<'n>(mut self, column: impl Into<Option<&'n str>>) -> Self {
-        self.roles.y = column.into().map(Into::into);
+        self.roles.y = column.into().map(Into::into).into_iter().collect();
+        self
+    }
+
+    /// The same for each of several `columns`.
+    pub fn y_columns(mut self, columns: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.roles.y = columns.into_iter().map(Into::into).collect();
         self
     }
 
@@ -127,6 +139,19 @@ impl<'a, Task> Job<'a, Task> {
     /// How the result's notes and warnings write the options that they name.
     pub fn dialect(self, dialect: Dialect) -> Self {
         Self { dialect, ..self }
+    }
+
+    /// Runs `work` on a pool of the job's threads.
+    pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
+        if self.threads == 0 || self.threads == rayon::current_num_threads() {
+            return work();
+        }
+        ensure!(
+            self.threads <= MAX_THREADS,
+            Error::option("threads", format!("is above the limit of {MAX_THREADS}"))
+        );
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        pool.map_err(|error| search::Error::Threads(error.to_string()))?.install(work)
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {

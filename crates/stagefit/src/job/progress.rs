@@ -14,17 +14,22 @@ use crate::text::number;
 pub struct Progress {
     /// The share of the work that is done, from 0 to 1. Many jobs end early.
     pub share: f64,
-    /// The search or fold that is running, from 1.
+    /// The search or fold that is running, from 1, or the groups that are done.
     pub step: usize,
-    /// The most searches or folds that the job may take.
+    /// The most searches, folds or groups that the job may take.
     pub steps: usize,
-    /// The state of the running search, unless the steps are folds.
+    /// The state of the running search, unless the steps are folds or groups.
     pub search: Option<search::Progress>,
+    are_groups: bool,
 }
 
 impl Progress {
     pub(crate) fn of_folds(step: usize, steps: usize) -> Self {
-        Self { share: step as f64 / steps as f64, step, steps, search: None }
+        Self { share: step as f64 / steps as f64, step, steps, search: None, are_groups: false }
+    }
+
+    pub(crate) fn of_groups(done: usize, groups: usize) -> Self {
+        Self { are_groups: true, ..Self::of_folds(done, groups) }
     }
 }
 
@@ -49,7 +54,13 @@ impl<Task> Job<'_, Task> {
             let stages = state.stage as f64 / state.stages as f64;
             let within = time.into_iter().chain(evaluations).fold(stages, f64::max).min(1.0);
             let share = (step as f64 - 1.0 + within) / steps as f64;
-            observer(&Progress { share, step, steps, search: Some(state.clone()) });
+            observer(&Progress {
+                share,
+                step,
+                steps,
+                search: Some(state.clone()),
+                are_groups: false,
+            });
         }))
     }
 }
@@ -60,7 +71,10 @@ impl fmt::Display for Progress {
         let Some(search::Progress { stage, stages, objective, best, evaluations, .. }) =
             &self.search
         else {
-            return write!(f, "fold {step} of at most {steps}");
+            return match self.are_groups {
+                true => write!(f, "{step} of {steps} groups"),
+                false => write!(f, "fold {step} of at most {steps}"),
+            };
         };
         if *steps > 1 {
             write!(f, "run {step} of {steps}, ")?;

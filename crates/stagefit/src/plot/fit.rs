@@ -5,7 +5,7 @@ use std::ops::Range;
 use search::StageSummary;
 
 use super::panel::{Mark, Panel, span};
-use super::{BLUE, GREY, INK, VERMILION, ZOOM, page};
+use super::{BLUE, COLOURS, GREY, INK, VERMILION, ZOOM, page};
 use crate::error::Result;
 use crate::text::{number, rounded};
 
@@ -14,9 +14,11 @@ const MAX_DOTTED_ROWS: usize = 400;
 const MAX_STAGES: usize = 4;
 /// More held-out stretches than this would shade everything.
 const MAX_BANDS: usize = 50;
+/// The most groups that are drawn on one pair of axes.
+const MAX_GROUPS: usize = 100;
 
 /// A fit's rows, in the order fitted.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Curve {
     pub title: String,
     pub x_label: String,
@@ -28,6 +30,8 @@ pub struct Curve {
     pub is_scored: Vec<bool>,
     /// Ascending.
     pub held_out: Vec<usize>,
+    /// Each group's name and rows, if it has parameters of its own.
+    pub groups: Vec<(String, Range<usize>)>,
 }
 
 /// The data and model, the residuals, observed against predicted, and each stage's progress.
@@ -84,11 +88,39 @@ impl<'a> Axis<'a> {
     }
 
     pub fn series(&self) -> Panel {
-        let Curve { x_label, y_label, observed, predicted, .. } = self.curve;
-        Panel::new(x_label, y_label)
-            .shade(&self.held_out)
-            .layer("data", self.mark(), GREY, self.points(|row| observed[row]))
-            .layer("model", Mark::Line, BLUE, self.points(|row| predicted[row]))
+        self.named_series("data", "model")
+    }
+
+    /// The same, with these names in its key. Groups have theirs instead, if their colours differ.
+    pub fn named_series(&self, data: &str, model: &str) -> Panel {
+        let Curve { x_label, y_label, observed, predicted, groups, .. } = self.curve;
+        let panel = Panel::new(x_label, y_label).shade(&self.held_out);
+        if groups.is_empty() {
+            return panel.layer(data, self.mark(), GREY, self.points(|row| observed[row])).layer(
+                model,
+                Mark::Line,
+                BLUE,
+                self.points(|row| predicted[row]),
+            );
+        }
+        let drawn =
+            groups.iter().step_by(groups.len().div_ceil(MAX_GROUPS)).zip(COLOURS.iter().cycle());
+        drawn.fold(panel, |panel, ((name, rows), &colour)| {
+            let places = Vec::from_iter(self.places.iter().filter(|(row, _)| rows.contains(row)));
+            let name = if groups.len() <= COLOURS.len() { name } else { "" };
+            let panel = panel.layer(
+                "",
+                Mark::Dots,
+                colour,
+                places.iter().map(|own| (own.1, observed[own.0])),
+            );
+            panel.layer(
+                name,
+                Mark::Line,
+                colour,
+                places.iter().map(|own| (own.1, predicted[own.0])),
+            )
+        })
     }
 
     fn residuals(&self) -> Panel {

@@ -2,6 +2,7 @@
 
 mod compare;
 mod fit;
+mod groups;
 mod panel;
 mod select;
 mod thin;
@@ -11,6 +12,7 @@ use plotters::prelude::*;
 
 pub use compare::comparison;
 pub use fit::{Curve, fit};
+pub use groups::{MOST_PANELS, groups};
 pub use select::{Trial, selection};
 
 use crate::error::Result;

@@ -11,6 +11,7 @@ use super::text::Tested;
 use crate::error::{Error, Result, ensure};
 
 /// An option's value on each row.
+#[derive(Clone)]
 pub struct Computed<'a> {
     /// The column's name, or the expression.
     pub label: String,

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::data::Data;
+use super::data::{Data, range_of};
 use crate::error::{Error, Result, ensure};
 
 /// Rows that no part of a fit sees, and on which it is then scored.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Holdout {
-    /// The latest rows of a time series, or else the table's last, in percent.
+    /// The latest rows of a time series, or else the table's last, in percent. With groups,
+    /// those of each.
     Percent(f64),
     /// The rows whose `x` is in this range.
     Range(Range<f64>),
@@ -34,7 +35,7 @@ impl Holdout {
             let (x, values) = (x()?, data.rows.values(x()?)?);
             let held =
                 Vec::from_iter((0..values.len()).filter(|&row| range.contains(&values[row])));
-            match x.range().filter(|_| held.is_empty()) {
+            match held.is_empty().then(|| range_of(&*values)).flatten() {
                 Some((first, last)) => {
                     let (name, first, last) = (x.name(), x.display(first), x.display(last));
                     Err(refusal(format!(
@@ -46,9 +47,7 @@ impl Holdout {
         };
         let rows = data.rows.len();
         let held = match self {
-            Self::Percent(percent) => {
-                data.rows.last(rows.min((rows as f64 * percent / 100.0).round() as usize))
-            }
+            Self::Percent(percent) => data.rows.last(percent / 100.0),
             Self::Range(range) => within(range.clone(), format!("{range:?}"))?,
             Self::Between(from, to) => {
                 let end = |text: &str, open| {

@@ -3,15 +3,20 @@
 mod data;
 mod expression;
 mod holdout;
+mod partition;
+mod pooled;
 mod rows;
 mod slips;
 mod text;
 
+use std::collections::HashSet;
+
 use formula::{Binding, Formula, FormulaModel};
 use search::{MAX_PARAMETERS, Model, Parameter};
 
-pub use data::{Data, Order, Roles, Series};
+pub use data::{Data, Order, Roles, Series, range_of};
 pub use holdout::Holdout;
+pub use partition::{Index, Partition};
 pub use rows::{Rows, STEP_TOLERANCE};
 pub use text::Tested;
 
@@ -28,6 +33,8 @@ pub struct Problem<'a> {
     pub formula: &'a Formula,
     /// Each name that stands for a column, those of the left side first.
     pub columns: Vec<(&'a str, Series<'a>)>,
+    /// The columns that give its parameters their groups.
+    pub indexes: Vec<Index<'a>>,
     /// The bounds and starts that the user gave.
     pub given: Vec<Parameter>,
     /// The names of the table's other columns, which may not be defined or bounded either.
@@ -38,6 +45,47 @@ pub struct Problem<'a> {
 impl<'a> Problem<'a> {
     /// Refuses a formula that seems to mistype a column, or that runs along uneven rows.
     pub fn new(data: &'a Data, formula: &'a Formula, given: Vec<Parameter>) -> Result<Self> {
+        let mut problem = Self::named(data, formula, given)?;
+        let index =
+            |name: &str| Result::<_>::Ok(Index::new(name, data.table.column(name)?, &data.rows)?);
+        problem.indexes = formula.group_names().into_iter().map(index).collect::<Result<_>>()?;
+        if let Some(empty) = problem.indexes.iter().find(|own| own.levels.is_empty()) {
+            return Err(Error::EmptyColumn(empty.column.name()));
+        } else if formula.depends_on_row_order() {
+            problem.keep_records_apart()?;
+        }
+        Ok(problem)
+    }
+
+    /// Readies the rows for operators that run along them.
+    fn keep_records_apart(&mut self) -> Result<()> {
+        let rows = &self.data.rows;
+        if let Err(cause) = rows.check_even_steps(None) {
+            return Err(Error::UnevenRows { cause, by: self.pooled().map(|(_, by)| by) });
+        }
+        let Some(column) = self.data.grouping else { return Ok(()) };
+        let is_steady = |own: &&Index| {
+            rows.groups()
+                .iter()
+                .all(|rows| own.codes[rows.clone()].windows(2).all(|pair| pair[0] == pair[1]))
+        };
+        if let Some(changing) = self.indexes.iter().find(|own| !is_steady(own)) {
+            let problem = format!(
+                "changes within a group of `{}`, which a formula that runs along the rows takes as one record",
+                column.name()
+            );
+            return Err(Error::Text { column: changing.column.name(), problem });
+        }
+        // A rival formula's groups are this one's records too.
+        if self.indexes.iter().all(|own| own.column.number() != column.number()) {
+            self.indexes.push(Index::new(&column.name(), column, rows)?);
+        }
+        Ok(())
+    }
+
+    /// The same, with its names looked up and nothing more.
+    pub fn named(data: &'a Data, formula: &'a Formula, given: Vec<Parameter>) -> Result<Self> {
+        let given = Vec::from_iter(given.into_iter().map(|own| plainly_named(own, formula)));
         let (response, inputs) = (formula.response_names(), formula.input_names());
         let (mut columns, mut parameters) = (Vec::new(), Vec::new());
         let tested = Tested::of(formula);
@@ -76,12 +124,8 @@ impl<'a> Problem<'a> {
         }
         let names = data.table.columns().iter().map(Column::name);
         let reserved = names.filter(|name| columns.iter().all(|(used, _)| used != name)).collect();
-        let problem = Self { data, formula, columns, given, reserved, tested };
-        problem.check_names(&parameters)?;
-        if formula.depends_on_row_order() {
-            data.rows.check_even_steps(None).map_err(Error::UnevenRows)?;
-        }
-        Ok(problem)
+        let problem = Self { data, formula, columns, indexes: Vec::new(), given, reserved, tested };
+        problem.check_names(&parameters).map(|()| problem)
     }
 
     /// The same, with a start from `values` for each parameter that is free and has none.
@@ -103,20 +147,21 @@ impl<'a> Problem<'a> {
             }
         }
         let model = Self::new(data, formula, given.clone())?.model(None)?;
-        let known = Vec::from_iter(model.parameters().iter().map(Parameter::name));
-        let shared = Vec::from_iter(values.iter().filter(|(name, _)| known.contains(&&**name)));
+        let known = HashSet::<&str>::from_iter(model.parameters().iter().map(Parameter::name));
+        let shared = Vec::from_iter(values.iter().filter(|(name, _)| known.contains(&**name)));
         ensure!(
             !shared.is_empty(),
             Error::option("start", "gives a fit with none of the formula's parameters")
         );
+        let mut started = Vec::new();
         for (name, value) in shared {
             let at = given.iter().position(|own| own.name() == name);
             let own = at.map_or_else(|| Parameter::free(name), |at| given.remove(at));
             let (low, high) = own.bounds().into_inner();
             let start = own.start_value().unwrap_or(value.max(low).min(high));
-            given.push(own.start(start));
+            started.push(own.start(start));
         }
-        Self::new(data, formula, given)
+        Self::new(data, formula, [given, started].concat())
     }
 
     /// The same data and bounds, with another formula.
@@ -167,6 +212,10 @@ impl<'a> Problem<'a> {
                 .iter()
                 .fold(binding, |binding, name| binding.column(name, &any.values));
         }
+        let binding = self
+            .indexes
+            .iter()
+            .fold(binding, |all, own| all.levels(&own.name, &own.codes, &own.levels));
         self.given.iter().cloned().fold(binding, Binding::parameter)
     }
 
@@ -256,7 +305,7 @@ impl<'a> Problem<'a> {
         let Data { table, rows, weights, sigma, filter, .. } = self.data;
         let options = [weights, sigma, filter].into_iter().flatten().flat_map(|own| &own.columns);
         let mut used = Vec::from_iter(self.columns.iter().map(|(_, series)| series.column));
-        used.extend(options);
+        used.extend(options.chain(&self.data.labels));
         used.sort_by_key(|column| column.number());
         used.dedup_by_key(|column| column.number());
         let mut notes = Vec::from_iter(table.notes(&used).into_iter().map(Note::Reading));
@@ -293,6 +342,7 @@ impl<'a> Problem<'a> {
         undeclared.iter().try_for_each(|name| slips::check(name, data.table, &used))?;
         // One letter alone, as in `y ~ c`, is a mean.
         let is_mean = formula.plain_prediction().is_some_and(|name| name.chars().count() == 1);
+        let is_mean = is_mean || !formula.grouped_parameters().is_empty();
         if self.all_inputs().next().is_none() && !undeclared.is_empty() && !is_mean {
             let parameters = undeclared.iter().map(|&name| name.into()).collect();
             return Err(Error::NoColumnUsed { parameters, columns: data.table.listing() });
@@ -307,5 +357,20 @@ impl<'a> Problem<'a> {
         let x = self.inputs().find(|(name, _)| *name == "x").map(|(_, series)| series.column);
         let x = x.filter(|x| self.is_response(x) && !formula.response_names().contains(&"x"));
         x.map_or(Ok(()), |x| Err(Error::XIsResponse(x.name())))
+    }
+}
+
+/// A `parameter` that was named as in the `formula`, by `k[well]` or `k["A1"]`, under the name that a
+/// report gives it: `k` or `k[A1]`.
+fn plainly_named(parameter: Parameter, formula: &Formula) -> Parameter {
+    let Some((name, inside)) =
+        parameter.name().strip_suffix(']').and_then(|own| own.split_once('['))
+    else {
+        return parameter;
+    };
+    match inside.strip_prefix('"').and_then(|own| own.strip_suffix('"')) {
+        Some(level) => parameter.renamed(format!("{name}[{level}]")),
+        None if formula.grouped_parameters().contains(&(name, inside)) => parameter.renamed(name),
+        None => parameter,
     }
 }

@@ -1,7 +1,7 @@
 //! Intervals for a saved fit's curve, and for a new observation.
 
 use formula::FormulaModel;
-use search::{Confidence, Model, Spread, StandardError};
+use search::{Confidence, Model, Parameter, Spread, StandardError};
 
 use super::reading::{Inputs, Reading};
 use super::uncertainty::{SavedNoise, SavedUncertainty, confidence};
@@ -78,7 +78,9 @@ impl<'f> Bands<'f> {
         let (rows, mut instance) = (self.weights.len(), model.instance());
         let covariance = self.uncertainty.covariance(self.fit, model.parameters())?;
         let mut slopes = Vec::new();
-        for (index, _) in model.parameters().iter().enumerate().filter(|(_, own)| !own.is_fixed()) {
+        let is_free =
+            |own: &Parameter| self.fit.parameters.get(own.name()).is_some_and(|own| !own.fixed);
+        for (index, _) in model.parameters().iter().enumerate().filter(|(_, own)| is_free(own)) {
             let mut slope = vec![0.0; predicted.len()];
             instance.derivative(values, index, &mut slope).map_err(damaged)?;
             // Where the model is finite and its slope is not, as for 0·ln 0, the limit is zero.

@@ -4,6 +4,7 @@
 //! libraries', so that nothing changes the format by accident.
 
 mod bands;
+mod groups;
 mod predict;
 mod prediction;
 mod reading;
@@ -19,16 +20,18 @@ use formula::FormulaModel;
 use search::Model;
 use serde::{Deserialize, Serialize};
 
+use groups::{SavedGroup, SavedIndex};
 pub use prediction::{Band, Prediction};
 use uncertainty::SavedUncertainty;
 pub(crate) use uncertainty::confidence;
 
 use crate::error::{Error, Result, ensure};
-use crate::problem::Problem;
+use crate::problem::{Problem, range_of};
 use table::{Column, DayScale, Kind, Options, TimeScale, TimeUnit};
 
 const FORMAT: &str = "stagefit-fit";
-const VERSION: u64 = 1;
+/// A fit with groups has the later version, so that a release which cannot read it says why.
+const VERSIONS: [u64; 2] = [1, 2];
 /// The most bytes in a saved fit.
 const MAX_BYTES: u64 = 1 << 30;
 
@@ -56,6 +59,14 @@ pub struct SavedFit {
     /// Present if the fit has standard errors.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     uncertainty: Option<SavedUncertainty>,
+    /// Each column that gives parameters their groups, by its name in the formula.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    indexes: BTreeMap<String, SavedIndex>,
+    /// The columns whose groups were fitted apart, and those fits. There is then none at this level.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    by: Vec<SavedColumn>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    groups: Vec<SavedGroup>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -123,10 +134,66 @@ impl SavedFit {
         fitted_rows: &[usize],
     ) -> Result<Self> {
         let (rows, clock) = (&problem.data.rows, problem.data.rows.clock());
+        let history = || {
+            let inputs = problem.all_inputs().map(|(name, series)| {
+                (
+                    (*name).into(),
+                    series.values.iter().map(|&v| (!v.is_nan()).then_some(v)).collect(),
+                )
+            });
+            let times = clock.map(|clock| rows.values(clock)).transpose()?.unwrap_or_default();
+            Result::<_>::Ok(History {
+                clock: clock.map(Into::into),
+                times: times.into(),
+                inputs: inputs.collect(),
+            })
+        };
+        let ranges = problem.inputs().map(|(name, series)| {
+            (*name, range_of(fitted_rows.iter().map(|&row| &series.values[row])))
+        });
+        let indexes = SavedIndex::all(problem, model, fitted_rows);
+        let labels = [&problem.data.weights, &problem.data.sigma]
+            .map(|own| Some(own.as_ref()?.label.as_str()));
+        Ok(Self {
+            version: VERSIONS[usize::from(!indexes.is_empty())],
+            standardizations: model
+                .standardizations()
+                .iter()
+                .map(|s| (s.mean, s.deviation))
+                .collect(),
+            history: problem.formula.depends_on_row_order().then(history).transpose()?,
+            uncertainty: SavedUncertainty::new(fit, labels, ranges, |place| {
+                problem.input_name(place)
+            }),
+            indexes,
+            ..Self::blank(problem).with_values(model, fit)
+        })
+    }
+
+    /// The record of a `fit` under plain noise, of the problem that this one is a [blank](Self::blank) of.
+    /// `labels` are those of its weights and its sigma, and `ranges` those of its inputs.
+    pub(crate) fn filled<'n>(
+        &self,
+        (model, fit): (&FormulaModel, &search::Fit),
+        labels: [Option<&str>; 2],
+        ranges: impl Iterator<Item = (&'n str, Option<(f64, f64)>)>,
+    ) -> Self {
+        Self {
+            uncertainty: SavedUncertainty::new(fit, labels, ranges, |_| None),
+            ..self.clone().with_values(model, fit)
+        }
+    }
+
+    fn with_values(self, model: &FormulaModel, fit: &search::Fit) -> Self {
         let parameters = fit.parameters.iter().zip(model.parameters()).map(|(found, parameter)| {
             let (value, stderr, fixed) = (found.value, found.stderr, parameter.is_fixed());
             (found.name.clone(), SavedParameter { value, stderr, fixed })
         });
+        Self { parameters: parameters.collect(), ..self }
+    }
+
+    /// How a `problem` reads its table, with no fit.
+    pub(crate) fn blank(problem: &Problem) -> Self {
         let columns =
             problem.columns.iter().map(|(name, series)| ((*name).into(), series.column.into()));
         let time = problem.time_scale().map(|scale| SavedTime {
@@ -144,37 +211,29 @@ impl SavedFit {
             unit: scale.unit.to_string(),
             span: scale.span,
         });
-        let history = || {
-            let inputs = problem.all_inputs().map(|(name, series)| {
-                (
-                    (*name).into(),
-                    series.values.iter().map(|&v| (!v.is_nan()).then_some(v)).collect(),
-                )
-            });
-            let times = clock.map(|clock| rows.values(clock)).transpose()?.unwrap_or_default();
-            Result::<_>::Ok(History {
-                clock: clock.map(Into::into),
-                times: times.into(),
-                inputs: inputs.collect(),
-            })
-        };
-        Ok(Self {
+        let (parameters, standardizations, history, uncertainty, indexes, by, groups) =
+            Default::default();
+        Self {
             format: FORMAT.into(),
-            version: VERSION,
+            version: VERSIONS[0],
             formula: problem.formula.to_string(),
             columns: columns.collect(),
-            parameters: parameters.collect(),
+            missing: problem.data.table.missing_words().into(),
             time,
             time_of_day,
-            missing: problem.data.table.missing_words().into(),
-            standardizations: model
-                .standardizations()
-                .iter()
-                .map(|s| (s.mean, s.deviation))
-                .collect(),
-            history: problem.formula.depends_on_row_order().then(history).transpose()?,
-            uncertainty: SavedUncertainty::new(problem, fit, fitted_rows),
-        })
+            parameters,
+            standardizations,
+            history,
+            uncertainty,
+            indexes,
+            by,
+            groups,
+        }
+    }
+
+    /// Whether it holds a fit for each of several groups, and so no values of its own.
+    pub fn has_groups(&self) -> bool {
+        !self.by.is_empty()
     }
 
     /// Each parameter's name and value.
@@ -184,7 +243,13 @@ impl SavedFit {
 
     /// Writes it as JSON.
     pub fn write(&self, mut out: impl Write) -> Result<()> {
-        let text = serde_json::to_string_pretty(self).map_err(std::io::Error::from)? + "\n";
+        // Nobody reads the fits of thousands of groups, and the layout would double their size.
+        let text = if self.groups.len() > 100 {
+            serde_json::to_string(self)
+        } else {
+            serde_json::to_string_pretty(self)
+        };
+        let text = text.map_err(std::io::Error::from)? + "\n";
         ensure!(text.len() as u64 <= MAX_BYTES, Error::FitTooLarge { limit: MAX_BYTES });
         Ok(out.write_all(text.as_bytes())?)
     }
@@ -195,8 +260,8 @@ impl SavedFit {
         struct Label {
             format: Option<String>,
             version: Option<u64>,
-            /// A report of `fit` has stages, and one of `select` has candidates.
-            #[serde(alias = "candidates")]
+            /// A report of `fit` has stages or groups, and one of `select` has candidates.
+            #[serde(alias = "candidates", alias = "groups")]
             stages: Option<serde::de::IgnoredAny>,
         }
         let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(input);
@@ -209,7 +274,7 @@ impl SavedFit {
         ensure!(bytes.len() as u64 <= MAX_BYTES, Error::FitTooLarge { limit: MAX_BYTES });
         match serde_json::from_slice(&bytes).map_err(|_| Error::NotAFit)? {
             Label { format: Some(format), version: Some(found), .. } if format == FORMAT => {
-                ensure!(found == VERSION, Error::Version { found, known: VERSION });
+                ensure!(VERSIONS.contains(&found), Error::Version { found, known: VERSIONS[1] });
                 serde_json::from_slice(&bytes).map_err(damaged)
             }
             Label { stages: Some(_), .. } => Err(Error::ReportIsNotAFit),
@@ -223,6 +288,7 @@ impl SavedFit {
         if options.missing.is_empty() {
             options.missing.clone_from(&self.missing);
         }
+        options.labels.extend(self.label_columns().map(|column| column.name.clone()));
         // A fit with no scale for times of day takes them in hours, as they are written.
         options.day_scale = Some(DayScale::HOURS);
         if let Some(SavedTimeOfDay { column, unit, span }) = &self.time_of_day {

@@ -1,11 +1,11 @@
 //! Applies a saved fit to a table.
 
-use formula::{Formula, FormulaModel, Standardization};
+use formula::{FormulaModel, Standardization};
 use search::{Model, Parameter};
 use table::{Dialect, Table};
 
 use super::bands::Bands;
-use super::reading::{Inputs, Reading};
+use super::reading::Reading;
 use super::{Band, Prediction, SavedFit, damaged};
 use crate::advice::{Note, Remarks};
 use crate::error::{Result, ensure};
@@ -17,7 +17,7 @@ impl SavedFit {
     /// Dates are put on the fit's scale. A table with times of day must have been read with the
     /// options that [`reading`](Self::reading) gives.
     pub fn predict<'a>(&self, table: &'a Table, x: Option<&str>) -> Result<Prediction<'a>> {
-        self.apply(table, x, None)
+        self.in_groups(table, &|fit, table| fit.apply(table, x, None))
     }
 
     /// The same, with intervals for the curve and for a new observation. The default `level` is the fit's.
@@ -38,7 +38,7 @@ impl SavedFit {
         x: Option<&str>,
         level: Option<f64>,
     ) -> Result<Prediction<'a>> {
-        self.apply(table, x, Some(level))
+        self.in_groups(table, &|fit, table| fit.apply(table, x, Some(level)))
     }
 
     fn apply<'a>(
@@ -50,7 +50,7 @@ impl SavedFit {
         let table = self.on_scale(table)?;
         let mut reading = self.read_rows(&table, x, None)?;
         let rows = reading.before + reading.rows.len();
-        let (model, parameters) = self.model(&reading.formula, &reading.inputs, rows)?;
+        let (model, parameters) = self.model(&reading, rows)?;
         let mut predicted = model.predict(&parameters)?;
         predicted
             .iter_mut()
@@ -74,6 +74,7 @@ impl SavedFit {
             }
             (interval, prediction_interval) = (Some(curve), Some(new));
         }
+        let labels = reading.labels();
         let Reading { formula, columns, mut notes, .. } = reading;
         if formula.plain_response().is_none() {
             notes.push(Note::PredictsLeftSide(formula.response_text().into()));
@@ -87,14 +88,14 @@ impl SavedFit {
             solved: None,
             table,
             columns,
+            labels,
         })
     }
 
     /// Builds the model as the fit did, so that it does the same arithmetic, and lists its values.
     pub(super) fn model(
         &self,
-        formula: &Formula,
-        inputs: &Inputs,
+        Reading { formula, inputs, indexes, .. }: &Reading,
         least_rows: usize,
     ) -> Result<(FormulaModel, Vec<f64>)> {
         let standardizations = self.standardizations.iter();
@@ -106,13 +107,20 @@ impl SavedFit {
         for (name, values) in inputs {
             binding = tested.bind(binding, name, values);
         }
+        binding =
+            indexes.iter().fold(binding, |all, own| all.levels(&own.name, &own.codes, &own.levels));
         // A model with no inputs still has to know how many rows there are.
         let blank = vec![0.0; if inputs.is_empty() { least_rows } else { 0 }];
         if inputs.is_empty() {
             binding = binding.column("", &blank);
         }
+        let grouped = formula.grouped_parameters();
         for (name, parameter) in &self.parameters {
-            if parameter.fixed {
+            // These rows may lack a level, so one that was fixed takes its value as the others do.
+            let is_level = name
+                .split_once('[')
+                .is_some_and(|(name, _)| grouped.iter().any(|own| own.0 == name));
+            if parameter.fixed && !is_level {
                 binding = binding.parameter(Parameter::fixed(name, parameter.value));
             } else if formula.may_be_euler(name) {
                 binding = binding.parameter(Parameter::free(name));

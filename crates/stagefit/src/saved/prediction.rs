@@ -1,13 +1,13 @@
 //! A fit's values on the rows of a table.
 
 use std::borrow::Cow;
-use std::io::{self, Write};
+use std::io::Write;
 
 use table::{Column, Table};
 
 use crate::advice::{Note, Remarks};
 use crate::error::Result;
-use crate::text::printable;
+use crate::text::{bare, inert};
 
 const HEADING: &str = "predicted";
 
@@ -29,6 +29,9 @@ pub struct Prediction<'a> {
     /// The numbers of the columns that the formula names, and of the time axis, ascending.
     #[serde(skip)]
     pub(super) columns: Vec<usize>,
+    /// Those among them that name groups.
+    #[serde(skip)]
+    pub(super) labels: Vec<usize>,
 }
 
 /// An interval on each row. An end is NaN where there is none, and infinite where it is open.
@@ -63,11 +66,6 @@ impl Prediction<'_> {
 
     /// Writes the time, the formula's columns, the values and any intervals as CSV.
     pub fn write_csv(&self, out: impl Write) -> Result<()> {
-        // The bare error lets a closed pipe be told from a failure.
-        let bare = |error: csv::Error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        };
         let columns =
             Vec::from_iter(self.columns.iter().map(|number| &self.table.columns()[number - 1]));
         let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
@@ -83,7 +81,7 @@ impl Prediction<'_> {
         for row in 0..self.values.len() {
             cells.clear();
             for column in &columns {
-                cells.push(Cell::of(column, row)?);
+                cells.push(Cell::of(column, row, self.labels.contains(&column.number()))?);
             }
             cells.extend(results.iter().map(|(_, values)| match values[row] {
                 value if value.is_nan() => Cell::Missing,
@@ -112,8 +110,8 @@ enum Cell {
 }
 
 impl Cell {
-    fn of(column: &Column, row: usize) -> Result<Self> {
-        if let Some(labels) = column.labels() {
+    fn of(column: &Column, row: usize, is_label: bool) -> Result<Self> {
+        if let Some(labels) = if is_label { Some(column.categories()?) } else { column.labels() } {
             return Ok(labels.get(row).map_or(Self::Missing, |text| Self::Text(inert(text))));
         }
         Ok(match column.values()?[row] {
@@ -121,13 +119,5 @@ impl Cell {
             value if column.holds_dates() => Self::Text(column.display(value)),
             value => Self::Number(value),
         })
-    }
-}
-
-/// Text that a spreadsheet will not run.
-fn inert(text: &str) -> String {
-    match printable(text) {
-        text if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
-        text => text,
     }
 }

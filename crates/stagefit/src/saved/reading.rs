@@ -8,7 +8,7 @@ use table::{Column, DayScale, Kind, Options, Place, Table};
 use super::{Holds, SavedColumn, SavedFit, damaged};
 use crate::advice::Note;
 use crate::error::{Error, Result, ensure};
-use crate::problem::{Rows, Tested};
+use crate::problem::{Index, Rows, Tested};
 
 /// Each input's name and values.
 pub(super) type Inputs<'a> = Vec<(&'a str, Cow<'a, [f64]>)>;
@@ -21,6 +21,8 @@ pub(super) struct Reading<'a> {
     /// With a history, they hold so many fitted rows `before` the table's, and perhaps some after.
     pub inputs: Inputs<'a>,
     pub before: usize,
+    /// The columns that give the parameters their groups, along the inputs.
+    pub indexes: Vec<Index<'a>>,
     /// The numbers of the columns that the formula names, and of the time axis, ascending.
     pub columns: Vec<usize>,
     pub notes: Vec<Note>,
@@ -34,6 +36,11 @@ impl Reading<'_> {
             values[self.rows.source(row)] = value;
         }
         values
+    }
+
+    /// The numbers of the columns that name groups.
+    pub fn labels(&self) -> Vec<usize> {
+        self.indexes.iter().map(|own| own.column.number()).collect()
     }
 
     /// Adds a `note` on the table's rows that pass a `test`, if any do.
@@ -123,8 +130,15 @@ impl SavedFit {
             self.history.is_some() || !formula.depends_on_row_order(),
             damaged("it lacks its history")
         );
-        let columns = columns.into_iter().map(Column::number).collect();
-        Ok(Reading { table, formula, rows, inputs, before, columns, notes })
+        let len = inputs.first().map_or(before + rows.len(), |(_, values)| values.len());
+        let indexes = self.indexes.iter().map(|(name, own)| own.read(name, table, &rows, len));
+        let indexes = indexes.collect::<Result<Vec<_>>>()?;
+        let mut columns = Vec::from_iter(
+            columns.into_iter().chain(indexes.iter().map(|own| own.column)).map(Column::number),
+        );
+        columns.sort_unstable();
+        columns.dedup();
+        Ok(Reading { table, formula, rows, inputs, before, indexes, columns, notes })
     }
 
     /// What may take the place of a column that the table lacks: one with its name in the formula,

@@ -57,6 +57,16 @@ impl SavedFit {
         x: Option<&str>,
         level: Option<f64>,
     ) -> Result<Prediction<'a>> {
+        self.in_groups(table, &|fit, table| fit.solve_whole(table, column, x, level))
+    }
+
+    fn solve_whole<'a>(
+        &self,
+        table: &'a Table,
+        column: &str,
+        x: Option<&str>,
+        level: Option<f64>,
+    ) -> Result<Prediction<'a>> {
         let refusal = |problem: String| Error::option("solve", problem);
         let no_covariance =
             || refusal("needs a covariance, and this saved fit holds none; fit again".into());
@@ -106,6 +116,7 @@ impl SavedFit {
             |rows, first| Note::NoSolution { rows, first },
         );
         reading.note(is_beyond, |rows, first| Note::Extrapolated { rows, first });
+        let labels = reading.labels();
         let Reading { columns, notes, .. } = reading;
         let (notes, solved) = (Remarks::notes(notes, Dialect::PLAIN), Some(sought.name.clone()));
         Ok(Prediction {
@@ -116,6 +127,7 @@ impl SavedFit {
             solved,
             table,
             columns,
+            labels,
         })
     }
 
@@ -161,16 +173,17 @@ impl Curve<'_> {
         if banded {
             self.bands.follow(&self.reading, (self.sought, &places));
         }
-        let (fit, Reading { formula, inputs, .. }) = (self.fit, &mut self.reading);
+        let (fit, inputs) = (self.fit, &mut self.reading.inputs);
         let is_sought = |name: &str| fit.columns[name].number == self.sought.number;
         inputs
             .iter_mut()
             .filter(|own| is_sought(own.0))
             .for_each(|own| own.1 = places.clone().into());
-        let (model, values) = fit.model(formula, inputs, places.len())?;
+        let (model, values) = fit.model(&self.reading, places.len())?;
         let predicted = model.predict(&values)?;
-        let bands =
-            banded.then(|| self.bands.on(&model, &values, &predicted, inputs)).transpose()?;
+        let bands = banded
+            .then(|| self.bands.on(&model, &values, &predicted, &self.reading.inputs))
+            .transpose()?;
         let side = |(row, observed): (usize, &f64)| {
             let band = bands.as_ref().map(|[_, new]| new.lower[row]..=new.upper[row]);
             let is_within =

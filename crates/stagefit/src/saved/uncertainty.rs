@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use super::{SavedFit, damaged};
 use crate::error::{Error, Result, ensure};
-use crate::problem::Problem;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct SavedUncertainty {
@@ -24,6 +23,9 @@ struct SavedError {
     freedom: f64,
     /// The dot product of two parameters' parts is their correlation.
     parts: Vec<f64>,
+    /// A group's number, and more parts, which count only between the parameters of that group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    own: Option<(usize, Vec<f64>)>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,6 +38,9 @@ pub(super) struct SavedNoise {
     pub along: Option<String>,
     #[serde(default)]
     along_weight: bool,
+    /// Whether it has a size for each group, by the group's number.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    along_groups: bool,
     sizes: Vec<(f64, f64)>,
     freedom: f64,
     pub weights: Option<String>,
@@ -49,37 +54,70 @@ pub(crate) fn confidence(level: f64) -> Result<Confidence> {
 }
 
 impl SavedUncertainty {
-    pub fn new(problem: &Problem, fit: &search::Fit, fitted_rows: &[usize]) -> Option<Self> {
-        let (statistics, data) = (fit.statistics.as_ref()?, problem.data);
+    /// `labels` are those of the weights and the sigma, and `ranges` those of the fitted inputs.
+    pub fn new<'n>(
+        fit: &search::Fit,
+        [weights, sigma]: [Option<&str>; 2],
+        ranges: impl Iterator<Item = (&'n str, Option<(f64, f64)>)>,
+        input_name: impl Fn(usize) -> Option<&'n str>,
+    ) -> Option<Self> {
+        let statistics = fit.statistics.as_ref()?;
         let errors = fit.parameters.iter().zip(&statistics.covariance.as_ref()?.parameters);
         let errors = errors.filter_map(|(estimate, loadings)| {
-            let Loadings { error, parts } = loadings.clone()?;
-            Some((estimate.name.clone(), SavedError { freedom: error.freedom, parts }))
+            let Loadings { error, parts, own } = loadings.clone()?;
+            Some((estimate.name.clone(), SavedError { freedom: error.freedom, parts, own }))
         });
         let noise = statistics.spread.as_ref().map(|spread| SavedNoise {
             model: spread.likelihood.to_string(),
             whole: spread.is_whole,
             along: match spread.along {
-                Along::Input(place) => problem.input_name(place).map(Into::into),
+                Along::Input(place) => input_name(place).map(Into::into),
                 _ => None,
             },
             along_weight: spread.along == Along::Weight,
+            along_groups: spread.along == Along::Group,
             sizes: spread.knots.clone(),
             freedom: spread.freedom,
-            weights: data.weights.as_ref().map(|own| own.label.clone()),
-            sigma: data.sigma.as_ref().map(|own| own.label.clone()),
+            weights: weights.map(Into::into),
+            sigma: sigma.map(Into::into),
         });
-        let ranges = problem.inputs().filter_map(|(name, series)| {
-            let values = fitted_rows.iter().map(|&row| series.values[row]);
-            let (least, most) = (values.clone().reduce(f64::min)?, values.reduce(f64::max)?);
-            (least.is_finite() && most.is_finite()).then(|| ((*name).into(), (least, most)))
-        });
+        let ranges = ranges.filter_map(|(name, range)| Some((name.into(), range?)));
         Some(Self {
             level: statistics.level,
             errors: errors.collect(),
             noise,
             ranges: ranges.collect(),
         })
+    }
+
+    /// What concerns these `parameters` alone, on the rows of the group of this `number`.
+    pub fn of_group<'n>(
+        &self,
+        number: usize,
+        parameters: impl Iterator<Item = &'n String>,
+    ) -> Self {
+        let errors =
+            parameters.filter_map(|name| Some((name.clone(), self.errors.get(name)?.clone())));
+        let noise = self.noise.as_ref().map(|noise| {
+            let sizes = if noise.along_groups {
+                noise.sizes.get(number..=number).unwrap_or_default()
+            } else {
+                &noise.sizes
+            };
+            let SavedNoise { model, along, weights, sigma, .. } = noise;
+            let (model, along, weights, sigma) =
+                (model.clone(), along.clone(), weights.clone(), sigma.clone());
+            SavedNoise {
+                model,
+                along,
+                weights,
+                sigma,
+                along_groups: false,
+                sizes: sizes.into(),
+                ..*noise
+            }
+        });
+        Self { level: self.level, errors: errors.collect(), noise, ranges: self.ranges.clone() }
     }
 
     /// The covariance of these `parameters` of the `fit`.
@@ -89,9 +127,9 @@ impl SavedUncertainty {
             |error: &SavedError| Some(error.parts.len()) == sources && error.freedom > 0.0;
         ensure!(self.errors.values().all(is_whole), damaged("its covariance is not whole"));
         let loadings = |parameter: &Parameter| {
-            let SavedError { freedom, parts } = self.errors.get(parameter.name())?.clone();
+            let SavedError { freedom, parts, own } = self.errors.get(parameter.name())?.clone();
             let size = fit.parameters.get(parameter.name())?.stderr?;
-            Some(Loadings { error: StandardError { size, freedom }, parts })
+            Some(Loadings { error: StandardError { size, freedom }, parts, own })
         };
         Ok(Covariance { parameters: parameters.iter().map(loadings).collect() })
     }

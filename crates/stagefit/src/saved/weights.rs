@@ -18,7 +18,8 @@ impl SavedFit {
         let (weights, sigma) = (noise.weights.clone(), noise.sigma.clone());
         let roles = Roles {
             x: name("x"),
-            y: name("y"),
+            y: name("y").into_iter().collect(),
+            by: Vec::new(),
             weights,
             sigma,
             filter: None,

@@ -6,6 +6,7 @@ use formula::{Formula, FormulaModel};
 use search::select::{Fold, folds};
 use search::{Intervals, Model, Parameter, Search, Stop};
 
+use super::SelectTask;
 use crate::error::{Error, Result, ensure};
 use crate::job::Job;
 use crate::problem::{Data, Problem};
@@ -89,8 +90,12 @@ impl<'a> Candidates<'a> {
         let ends = ends.min(rows.saturating_sub(count) / 2);
         let gap = gap.unwrap_or(rows.div_ceil(GAPS_IN_A_BLOCK.saturating_mul(count.max(1))));
         let mut folds = folds::inner_blocks(rows, count, gap, ends)?;
-        for Fold { train, test } in &mut folds {
-            train.iter_mut().chain(test).for_each(|row| *row = self.rows[*row]);
+        // A block takes the same stretch of every group, so that none loses all of its rows.
+        let mut along = self.rows.clone();
+        along.sort_by(|&a, &b| self.data.rows.share(a).total_cmp(&self.data.rows.share(b)));
+        for rows in folds.iter_mut().flat_map(|Fold { train, test }| [train, test]) {
+            rows.iter_mut().for_each(|row| *row = along[*row]);
+            rows.sort_unstable();
         }
         Ok((folds, gap, ends))
     }
@@ -127,11 +132,12 @@ impl<'a> Candidates<'a> {
     }
 
     /// A formula's fit to all the rows that the formulas share.
-    pub fn fit<Task>(&self, job: &Job<Task>, formula: usize) -> Result<search::Fit> {
+    pub fn fit(&self, job: &Job<SelectTask>, formula: usize) -> Result<search::Fit> {
         ensure!(!job.is_cancelled(), Error::Cancelled);
         let model = self.model(formula, &self.rows)?;
         let fit = job
             .prepare(Search::new(&model, &model.visible()), self.data)
+            .errors(job.task.errors)
             .intervals(Intervals::Linear)
             .run()?;
         ensure!(fit.account.interruption() != Some(Stop::Cancelled), Error::Cancelled);
@@ -176,7 +182,12 @@ fn entrant<'a>(
     ensure!(!problem.sees_response(), Error::SeesResponse);
     let model = match problem.model(None) {
         Err(Error::Formula(formula::Error::NotAParameter { parameters, .. })) => {
-            problem.given.retain(|given| parameters.iter().any(|name| name == given.name()));
+            let grouped = formula.grouped_parameters();
+            let has = |name: &str| {
+                let whole = name.split_once('[').map_or(name, |own| own.0);
+                parameters.iter().any(|own| own == name) || grouped.iter().any(|own| own.0 == whole)
+            };
+            problem.given.retain(|given| has(given.name()));
             problem.model(None)
         }
         model => model,

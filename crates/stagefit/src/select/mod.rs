@@ -11,8 +11,8 @@ use std::time::Duration;
 use candidates::Candidates;
 use formula::{Formula, FormulaModel, Origins};
 pub use report::{Candidate, FTest, Method, Selection};
-use search::Cancel;
 use search::select::{Combine, Fold, LossFloor, Rule};
+use search::{Cancel, Errors};
 use standings::Standings;
 use table::Table;
 use whole::Wholes;
@@ -53,6 +53,7 @@ pub struct SelectTask {
     gap: Option<usize>,
     race: bool,
     least_error: bool,
+    errors: Errors,
 }
 
 impl Job<'_, SelectTask> {
@@ -91,16 +92,27 @@ impl Job<'_, SelectTask> {
         self
     }
 
+    /// What the F tests and the winner's errors take the noise to be. By default, it is what the
+    /// residuals show.
+    pub fn errors(mut self, errors: Errors) -> Self {
+        self.task.errors = errors;
+        self
+    }
+
     /// Runs the folds that can change the choice, and refits the winner on all rows.
     pub fn run(&self) -> Result<Selection> {
         let task = &self.task;
         let filled = grid::fill(&task.grid, &task.formulas)?;
         let formulas =
             filled.iter().map(|f| Formula::parse(&f.text)).collect::<Result<Vec<_>, _>>()?;
-        let data = Data::new(self.table, &self.roles, &formulas)?;
-        let mut candidates = Candidates::new(&data, &formulas, &self.parameters)?;
+        self.on_long_table(&formulas, |job| job.choose(&filled, &formulas))
+    }
+
+    fn choose(&self, filled: &[grid::Filled], formulas: &[Formula]) -> Result<Selection> {
+        let (task, data) = (&self.task, Data::new(self.table, &self.roles, formulas)?);
+        let mut candidates = Candidates::new(&data, formulas, &self.parameters)?;
         let run = |model: &FormulaModel, spent| {
-            let found = self.prepare_after(model.search(), &data, spent).run();
+            let found = self.prepare_after(model.search(), &data, spent).errors(task.errors).run();
             found.map_err(|error| data.explain(error))
         };
         // A formula that cannot be held about its own origin would lose every fold.
@@ -109,7 +121,7 @@ impl Job<'_, SelectTask> {
             Placing::new(problem, None, run).fit().ok()?.moved
         }));
         let placed = Vec::from_iter(
-            moved.iter().zip(&formulas).map(|(m, own)| m.as_ref().unwrap_or(own).clone()),
+            moved.iter().zip(formulas).map(|(m, own)| m.as_ref().unwrap_or(own).clone()),
         );
         if moved.iter().any(Option::is_some) {
             candidates = Candidates::new(&data, &placed, &self.parameters)?;
@@ -176,7 +188,7 @@ impl Job<'_, SelectTask> {
         let method =
             Method { rows: candidates.rows.len(), folds: folds.len(), gap, ends, exact, cancelled };
         Ok(Selection::new(
-            &filled,
+            filled,
             &standings,
             method,
             f_tests,

@@ -51,7 +51,7 @@ impl<'w, 'a> Wholes<'w, 'a> {
             && self.is_nested(simpler, fuller)
     }
 
-    /// The tests of `chosen` against the nearest formula that it holds, and the nearest that holds it.
+    /// The tests of `chosen` against the nearest formulas that it holds, and the nearest that hold it.
     pub fn tests(&self, chosen: usize, text: impl Fn(usize) -> String) -> Vec<FTest> {
         let sizes = &self.candidates.sizes;
         let test = |simpler: usize, fuller: usize| {
@@ -66,11 +66,17 @@ impl<'w, 'a> Wholes<'w, 'a> {
         others.sort_by_key(|&other| sizes[other].abs_diff(sizes[chosen]));
         let below = others.iter().filter(|&&other| sizes[other] < sizes[chosen]);
         let above = others.iter().filter(|&&other| sizes[other] > sizes[chosen]);
-        let below = below.take(NEIGHBOURS).find_map(|&other| test(other, chosen));
-        below
-            .into_iter()
-            .chain(above.take(NEIGHBOURS).find_map(|&other| test(chosen, other)))
-            .collect()
+        let nearest = |tests: &mut dyn Iterator<Item = FTest>| {
+            let first = tests.next();
+            let added = first.as_ref().map(|own| own.dof[0]);
+            Vec::from_iter(
+                first.into_iter().chain(tests.take_while(|own| Some(own.dof[0]) == added)),
+            )
+        };
+        let mut tests =
+            nearest(&mut below.take(NEIGHBOURS).filter_map(|&other| test(other, chosen)));
+        tests.extend(nearest(&mut above.take(NEIGHBOURS).filter_map(|&other| test(chosen, other))));
+        tests
     }
 
     /// F, its degrees of freedom and its p-value, were the pair nested.

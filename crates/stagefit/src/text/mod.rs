@@ -43,6 +43,41 @@ pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Writes one line of a report's heading.
+pub fn write_line(f: &mut fmt::Formatter<'_>, label: &str, text: &str) -> fmt::Result {
+    writeln!(f, "{label:<10}{text}")
+}
+
+/// Text that a spreadsheet will not run.
+pub fn inert(text: &str) -> String {
+    let (text, is_number) = (printable(text), text.parse::<f64>().is_ok_and(f64::is_finite));
+    if text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number {
+        format!("'{text}")
+    } else {
+        text
+    }
+}
+
+/// A writer of CSV's error as the bare one, by which a closed pipe can be told from a failure.
+pub fn bare(error: csv::Error) -> std::io::Error {
+    match error.into_kind() {
+        csv::ErrorKind::Io(error) => error,
+        other => std::io::Error::other(format!("{other:?}")),
+    }
+}
+
+/// A group, such as `` `site` "Brest" ``, by its `columns`' names and its `labels` in those.
+pub fn group_name<'t>(
+    columns: impl IntoIterator<Item = &'t String>,
+    labels: &[impl AsRef<str>],
+) -> String {
+    let each = columns
+        .into_iter()
+        .zip(labels)
+        .map(|(name, label)| format!("`{name}` \"{}\"", label.as_ref()));
+    Vec::from_iter(each).join(" and ")
+}
+
 /// Writes a blank line, `title` and the `items`, or nothing if there are no items.
 pub fn write_list(f: &mut fmt::Formatter<'_>, title: &str, items: &[String]) -> fmt::Result {
     if !items.is_empty() {
@@ -54,6 +89,9 @@ pub fn write_list(f: &mut fmt::Formatter<'_>, title: &str, items: &[String]) -> 
 /// `text` with each character that could steer a terminal written as `\u001b` or the like.
 /// JSON strings read that form back as the character. Line breaks are kept.
 pub fn printable(text: &str) -> String {
+    if text.bytes().fold(true, |all, byte| all & matches!(byte, b' '..=b'~' | b'\n')) {
+        return text.into();
+    }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         let turns_text = matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

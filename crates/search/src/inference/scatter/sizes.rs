@@ -57,7 +57,7 @@ impl Sizes {
                     let shapes = misweighings(&bands.places);
                     (bands, shapes, NEEDED)
                 }
-                Along::Prediction => {
+                Along::Prediction | Along::Group => {
                     let bands = bands_of(predicted.iter().map(|value| value.abs()), true)?;
                     let shapes = powers(&bands.places);
                     (bands, shapes, NEEDED)

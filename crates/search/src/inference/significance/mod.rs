@@ -29,6 +29,8 @@ const DOUBTFUL: f64 = 0.05;
 const ROUNDS: usize = 4;
 /// Without so many of the slowest bands, a step is judged by about a sixth of the rows on each side.
 const SLOW_BANDS: usize = 6;
+/// Fewer places cannot tell red noise from a curve, and their noise is taken to be white.
+const RED_FROM: usize = 20;
 /// A long record is summed in blocks, of which it keeps at least this many.
 const LEAST_BLOCKS: usize = 1024;
 /// A block spans at most this many radians of any finding, which then loses under 1% of its squares.
@@ -109,7 +111,7 @@ fn chances(
     let fastest = terms.iter().map(|term| term.angle).fold(0.0, f64::max);
     let block = ((BLOCK_ANGLE / fastest) as usize).min(problem.rows() / LEAST_BLOCKS).max(1);
     let bands = Bands::new(problem.backend, &columns, order, block);
-    Ok(match weigh(problem, &bands, &mut terms) {
+    Ok(match weigh(problem, &bands, order, &mut terms) {
         Some(()) => findings.into_iter().zip(terms.iter().map(|term| term.chance)).collect(),
         None => Vec::new(),
     })
@@ -170,11 +172,18 @@ impl Term {
 
 /// Sets each term's chance. Terms that fit noise leave the residuals too small, which flatters the
 /// others. So doubtful ones are given back to the noise, and the rest are weighed again.
-fn weigh(problem: &Problem, bands: &Bands, terms: &mut [Term]) -> Option<()> {
+fn weigh(problem: &Problem, bands: &Bands, order: &Order, terms: &mut [Term]) -> Option<()> {
+    // Repeats of one dose are one place along a spectrum.
+    let (input, rows) =
+        (order.input.map(|input| problem.model.inputs()[input]), &problem.data().rows);
+    let is_new = |&at: &usize| {
+        input.is_none_or(|own| own[rows[order.row(at)]] != own[rows[order.row(at - 1)]])
+    };
+    let may_be_red = (1..rows.len()).filter(is_new).nth(RED_FROM - 2).is_some();
     let (mut standing, mut fallen) = (Vec::from_iter(terms), Vec::<&Term>::new());
     while !standing.is_empty() {
         let fit = bands.without(&fallen)?;
-        let spectra = Spectra::new(problem.data(), bands, &fit);
+        let spectra = Spectra::new(problem.data(), bands, &fit, may_be_red);
         for term in &mut standing {
             term.chance = spectra.false_alarm(&term.shares(&fit), &term.trials);
         }

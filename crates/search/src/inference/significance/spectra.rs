@@ -11,8 +11,6 @@ use super::bands::{Bands, LinearFit, Share};
 use super::trials::Trials;
 use crate::problem::Data;
 
-/// Fewer rows cannot tell red noise from a curve, and their noise is taken to be white.
-const RED_FROM: usize = 20;
 /// The prior shares of the kinds of spectrum. Most noise is white, a walk or nearly an autoregression.
 const WHITE: f64 = 0.45;
 const WALK: f64 = 0.15;
@@ -48,7 +46,7 @@ pub(super) struct Spectra<'a> {
 }
 
 impl<'a> Spectra<'a> {
-    pub fn new(data: &Data, bands: &'a Bands, fit: &'a LinearFit) -> Self {
+    pub fn new(data: &Data, bands: &'a Bands, fit: &'a LinearFit, may_be_red: bool) -> Self {
         let (narrow, rounding) = (bands.narrow, data.noise_floor() / data.len() as f64);
         let squares = |band: usize| fit.squares[band] + rounding * fit.freedom[band];
         let freedom: f64 = fit.freedom[..narrow].iter().sum();
@@ -61,7 +59,7 @@ impl<'a> Spectra<'a> {
                 .extend((narrow..bands.ranges.len()).map(|band| squares(band) / fit.freedom[band]));
             Spectrum { weight: prior.ln() - 0.5 * (volume + freedom * sum.ln()), levels, freedom }
         };
-        let mut all = Vec::from_iter(shapes(bands).into_iter().map(scaled));
+        let mut all = Vec::from_iter(shapes(bands, may_be_red).into_iter().map(scaled));
         let best = all.iter().map(|spectrum| spectrum.weight).fold(f64::MIN, f64::max);
         all.iter_mut().for_each(|spectrum| spectrum.weight = (spectrum.weight - best).exp());
         if data.known_errors {
@@ -103,10 +101,10 @@ impl<'a> Spectra<'a> {
 }
 
 /// The prior share of each spectrum, and its level in the narrow bands. White comes first.
-fn shapes(bands: &Bands) -> Vec<(f64, Vec<f64>)> {
+fn shapes(bands: &Bands, may_be_red: bool) -> Vec<(f64, Vec<f64>)> {
     let (narrow, count) = (&bands.ranges[..bands.narrow], bands.len() as f64);
     let mut shapes = vec![(WHITE, vec![1.0; narrow.len()])];
-    if bands.len() < RED_FROM {
+    if !may_be_red {
         return shapes;
     }
     // Near a cosine's number, but levelling off as the spectrum of a series in whole steps does.
