@@ -24,6 +24,7 @@ mod header;
 pub mod isolated;
 pub mod peers;
 pub mod problems;
+pub mod reference;
 pub mod series;
 mod table;
 mod targets;

@@ -1,5 +1,6 @@
 //! The problems that the fitting suites solve.
 
+pub mod groups;
 mod hymod;
 pub mod kinds;
 pub mod nist;
