@@ -132,7 +132,7 @@ fn version_1_still_opens() {
 fn other_files_are_refused_by_name() {
     let folder = Folder::new();
     for (text, cause) in [
-        (VERSION_1.replace("\"version\": 1", "\"version\": 2"), "version 2"),
+        (VERSION_1.replace("\"version\": 1", "\"version\": 3"), "version 3"),
         (VERSION_1.replace("\"trend\":", "\"other\":"), "no value for `trend`"),
         (VERSION_1[..200].into(), "not a fit saved by"),
         ("x,y\n1,2\n".into(), "not a fit saved by"),

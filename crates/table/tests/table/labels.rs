@@ -2,7 +2,7 @@
 
 use table::{Options, Table};
 
-use crate::support::{read, read_with};
+use crate::support::{read, read_with, values};
 
 fn texts<'a>(table: &'a Table, name: &str) -> Vec<Option<&'a str>> {
     let labels = table.column(name).unwrap().labels().unwrap();
@@ -42,4 +42,28 @@ fn labels_keep_to_their_rows_in_a_long_file() {
     let table = read(format!("n,well\n{rows}"));
     let found = texts(&table, "well");
     assert!((0..400_000).all(|row| found[row] == Some(&label(row))));
+}
+
+#[test]
+fn the_names_of_groups_keep_their_spelling_in_any_file() {
+    let names = ["ctrl", "1.1", "1.10", "2", "1e3"];
+    for (text, column) in [
+        ("Site,n\nctrl,5\n1.1,6\n1.10,7\n2.0,8\n1e3,9\n", "site"),
+        ("A title\n\nn;site\n5;ctrl\n6;1,1\n7;1,10\n8;2,0\n9;1e3\n", "site"),
+        ("ctrl 5\n1.1 6\n1.10 7\n2 8\n1e3 9\n", "1"),
+    ] {
+        let table = read_with(text, &Options { labels: vec![column.into()], ..Options::default() });
+        assert_eq!(table.column(column).unwrap().categories().unwrap().levels(), names, "{text}");
+    }
+}
+
+#[test]
+fn stacked_columns_go_one_below_another() {
+    let wide = read("x,a,b\n1,10,30\n2,20,\n");
+    let stacked = ["a", "b"].map(|name| wide.column(name).unwrap());
+    let long = wide.stack(&stacked, "well", "y").unwrap();
+    assert_eq!(texts(&long, "well"), ["a", "a", "b", "b"].map(Some));
+    assert_eq!(values(&long, "x"), [1.0, 2.0, 1.0, 2.0].map(Some));
+    assert_eq!(values(&long, "y"), [Some(10.0), Some(20.0), Some(30.0), None]);
+    assert_eq!(long.place(3), wide.place(1));
 }
