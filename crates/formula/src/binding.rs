@@ -226,7 +226,7 @@ impl<'a> Binding<'a> {
         undefined.iter().for_each(|&row| (observed[row], fitted[row]) = (f64::NAN, false));
 
         let fitted = (0..rows).filter(|&row| fitted[row]).collect();
-        let inputs = columns.iter().map(|column| column.to_vec()).collect();
+        let inputs = columns.iter().map(|column| std::sync::Arc::new((*column).into())).collect();
         let has_order = self.formula.depends_on_row_order();
         let rows = Rows { inputs, has_order, observed, fitted, undefined };
         let model = FormulaModel::new(graph, root, parameters, rows, self.backend)?;

@@ -2,15 +2,16 @@
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use search::{
-    Backend, Fit, Instance, Model, ModelError, Parameter, Quantity, Rng, Search, Structure,
+    Backend, Fit, Instance, Model, ModelError, Parameter, Quantity, Rng, RowList, Search, Structure,
 };
 
 use crate::analysis::{Findings, Guide, Step, analyse, cleared, quantities, steps};
 use crate::derived::Definitions;
-use crate::evaluate::{Program, Tape};
+use crate::evaluate::{Column, Program, Tape};
 use crate::graph::{Graph, Id, Node};
 use crate::mend::{fault, mended};
 use crate::{Derived, Error, Standardization};
@@ -32,12 +33,12 @@ pub struct FormulaModel {
 #[derive(Clone)]
 pub(crate) struct Rows {
     /// The columns of the right side.
-    pub inputs: Vec<Vec<f64>>,
+    pub inputs: Vec<Column>,
     /// Whether the formula runs along the rows, so that they are neighbours in their own order.
     pub has_order: bool,
     pub observed: Vec<f64>,
     /// The rows that have an observation and are not held out. Guesses see no others.
-    pub fitted: Vec<usize>,
+    pub fitted: RowList,
     /// The rows on which an input is missing.
     pub undefined: Vec<usize>,
 }
@@ -62,7 +63,7 @@ impl FormulaModel {
         rows: Rows,
         backend: Backend,
     ) -> Result<Self, Error> {
-        let columns = Vec::from_iter(rows.inputs.iter().map(Vec::as_slice));
+        let columns = Vec::from_iter(rows.inputs.iter().map(|input| &input[..]));
         let root = mended(&mut graph, written, &columns, rows.observed.len(), parameters.len());
         let Findings { derivatives, structure, oscillations } =
             analyse(&mut graph, root, &mut parameters);
@@ -76,15 +77,18 @@ impl FormulaModel {
                 .chain(steps.iter().flat_map(|step| [step.level, step.slope]))
                 .chain(oscillations.iter().map(|o| o.axis)),
         );
-        let program =
-            Program::new(&graph, &roots, &columns, rows.observed.len(), parameters.len(), backend)?;
+        let (inputs, len) = (rows.inputs.clone(), rows.observed.len());
+        let program = Program::sharing(&graph, &roots, inputs, len, parameters.len(), backend)?;
         let graph = Arc::new(graph);
         let (mut tape, mut axes) = (Tape::new(&program), Vec::<((Id, f64), Arc<[f64]>)>::new());
         let frequencies = oscillations.iter().map(|oscillation| {
             let key = (oscillation.axis, oscillation.axis_sign);
             let at = axes.iter().position(|(known, _)| *known == key).unwrap_or(axes.len());
             if at == axes.len() {
-                axes.push((key, tape.column(key.0).iter().map(|x| key.1 * x).collect()));
+                let mut axis = Arc::from_iter(std::iter::repeat_n(0.0, len));
+                tape.write(key.0, Arc::make_mut(&mut axis));
+                Arc::make_mut(&mut axis).iter_mut().for_each(|x| *x *= key.1);
+                axes.push((key, axis));
             }
             oscillation.frequency(&graph, axes[at].1.clone())
         });
@@ -164,7 +168,7 @@ impl FormulaModel {
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator { model: self, tape: Tape::new(&self.program) }
+        Evaluator { model: self, tape: Tape::new(&self.program), window: None }
     }
 }
 
@@ -194,12 +198,16 @@ impl Model for FormulaModel {
         true
     }
 
+    fn has_windows(&self) -> bool {
+        self.program.has_windows()
+    }
+
     fn structure(&self) -> Option<&Structure> {
         Some(&self.structure)
     }
 
     fn inputs(&self) -> Vec<&[f64]> {
-        self.rows.inputs.iter().filter(|_| !self.rows.has_order).map(Vec::as_slice).collect()
+        self.rows.inputs.iter().filter(|_| !self.rows.has_order).map(|input| &input[..]).collect()
     }
 
     fn relaxed(&self) -> Option<Box<dyn Model + '_>> {
@@ -207,7 +215,7 @@ impl Model for FormulaModel {
         let mut graph = Graph::clone(&guide.graph);
         let root = cleared(&mut graph, *written, Node::Column(self.rows.inputs.len()))?;
         let mut rows = self.rows.clone();
-        rows.inputs.push(self.visible());
+        rows.inputs.push(Arc::new(self.visible()[..].into()));
         Some(Box::new(Self::new(graph, root, parameters.clone(), rows, self.program.backend).ok()?))
     }
 
@@ -230,20 +238,20 @@ impl Model for FormulaModel {
     }
 
     fn restrict(&self, rows: &[usize]) -> Option<Box<dyn Model + '_>> {
-        let among = |sorted: &[usize]| {
-            (0..rows.len()).filter(|&at| sorted.binary_search(&rows[at]).is_ok()).collect()
-        };
-        let pick = |values: &[f64]| rows.iter().map(|&row| values[row]).collect();
+        let Rows { fitted, undefined, .. } = &self.rows;
+        let pick_column = |input: &Column| Arc::new(rows.iter().map(|&row| input[row]).collect());
         Some(Box::new(Self {
             analysed: self.analysed.clone(),
             program: self.program.restrict(rows)?,
             structure: self.structure.clone(),
             rows: Rows {
-                inputs: self.rows.inputs.iter().map(|input| pick(input)).collect(),
+                inputs: self.rows.inputs.iter().map(pick_column).collect(),
                 has_order: self.rows.has_order,
-                observed: pick(&self.rows.observed),
-                fitted: among(&self.rows.fitted),
-                undefined: among(&self.rows.undefined),
+                observed: rows.iter().map(|&row| self.rows.observed[row]).collect(),
+                fitted: (0..rows.len()).filter(|&at| fitted.has(rows[at])).collect(),
+                undefined: (0..rows.len())
+                    .filter(|&at| undefined.binary_search(&rows[at]).is_ok())
+                    .collect(),
             },
             held_out: None,
             standardizations: Vec::new(),
@@ -255,11 +263,13 @@ impl Model for FormulaModel {
 struct Evaluator<'a> {
     model: &'a FormulaModel,
     tape: Tape<'a>,
+    window: Option<Range<usize>>,
 }
 
 impl Evaluator<'_> {
     fn write(&mut self, values: &[f64], id: Id, out: &mut [f64]) -> Result<(), Error> {
-        let (parameters, rows) = (self.model.parameters().len(), self.model.program.rows);
+        let window = self.window.clone().unwrap_or(0..self.model.program.rows);
+        let (parameters, rows) = (self.model.parameters().len(), window.len());
         if values.len() != parameters {
             return Err(Error::Values { found: values.len(), expected: parameters });
         }
@@ -267,8 +277,14 @@ impl Evaluator<'_> {
             return Err(Error::Length { name: "out".into(), found: out.len(), expected: rows });
         }
         self.tape.set_all(values);
-        self.tape.write(id, out);
-        self.model.rows.undefined.iter().for_each(|&row| out[row] = f64::NAN);
+        match self.window {
+            Some(_) => self.tape.write_rows(id, window.clone(), out),
+            None => self.tape.write(id, out),
+        }
+        let undefined = &self.model.rows.undefined;
+        let later = &undefined[undefined.partition_point(|&row| row < window.start)..];
+        let within = later.iter().take_while(|&&row| row < window.end);
+        within.for_each(|&row| out[row - window.start] = f64::NAN);
         Ok(())
     }
 }
@@ -287,6 +303,10 @@ impl Instance for Evaluator<'_> {
         let id =
             self.model.analysed.derivatives.get(parameter).ok_or("there is no such parameter")?;
         Ok(self.write(values, *id, out)?)
+    }
+
+    fn window(&mut self, rows: Range<usize>) {
+        self.window = Some(rows);
     }
 
     fn jumps(&mut self, values: &[f64], parameter: usize) -> Vec<f64> {

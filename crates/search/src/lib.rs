@@ -80,7 +80,8 @@ pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
     Coefficient, CostModel, FnModel, Frequency, Instance, IntoModelResult, Model, ModelError,
-    Parameter, Quantity, Scale, Structure, Term, from_cost, from_fn, from_simulator,
+    Parameter, Quantity, RowList, Scale, Structure, Term, WINDOW, from_cost, from_fn,
+    from_simulator,
 };
 pub use noise::{Likelihood, Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};

@@ -26,17 +26,21 @@ pub enum Optimizer {
     /// Global least-squares searches on subsets of the rows, ranked by the stage's goal. It finds the
     /// basin of a goal that resists outliers, such as `mae`, for another optimizer to refine.
     Trimming,
+    /// Newton's method on differences of the goal, to refine a fit of a long series. There any goal is
+    /// nearly quadratic over a few standard errors. Where it is not, or the series is short, CMA-ES runs.
+    Newton,
 }
 
 impl Optimizer {
     /// Every optimizer.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 7] = [
         Self::RandomDescent,
         Self::CmaEs,
         Self::LeastSquares,
         Self::BasinHopping,
         Self::Redraw,
         Self::Trimming,
+        Self::Newton,
     ];
 
     /// The name used in flags and reports.
@@ -48,6 +52,7 @@ impl Optimizer {
             Self::BasinHopping => "basin-hopping",
             Self::Redraw => "redraw",
             Self::Trimming => "trimming",
+            Self::Newton => "newton",
         }
     }
 

@@ -41,7 +41,7 @@ impl FromStr for Stages {
 /// The flags that shape a list of stages.
 #[derive(Debug, Args)]
 pub struct PlanFlags {
-    /// random-descent, cma-es, least-squares, basin-hopping, redraw or trimming [default with
+    /// random-descent, cma-es, least-squares, basin-hopping, redraw, trimming or newton [default with
     /// --stages: random-descent]
     #[arg(long, value_name = "NAME")]
     optimizer: Option<Optimizer>,

@@ -242,8 +242,9 @@ fn stages_are_overruled_at_any_scale_of_the_data() {
     for scale in [1e-20, 1.0, 1e20] {
         let rows = years.iter().zip(anomaly).map(|(x, y)| format!("{x},{:e}", scale * y));
         let input = table("x,y", rows);
-        let [plain, staged] = [&[][..], &["--stages", "emc,cc,rmse"]]
-            .map(|flags| fit("c + sines(x, 3)", flags, &input));
+        // One start that scans for nothing ends in a poor basin.
+        let stages = ["--stages", "emc,cc,rmse", "--optimizer", "cma-es", "--starts", "1"];
+        let [plain, staged] = [&[][..], &stages].map(|flags| fit("c + sines(x, 3)", flags, &input));
         let best = plain["train"]["scores"]["rmse"].as_f64().unwrap();
         assert_near(&staged["train"]["scores"]["rmse"], best, 1e-6 * best);
         assert!(staged["check"]["replaced"].is_number());

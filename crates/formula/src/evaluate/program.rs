@@ -1,9 +1,11 @@
 //! A graph made ready for repeated evaluation.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use metrics_core::{AlignedVec, Backend};
+use search::WINDOW;
 
 use super::Tape;
 use crate::Error;
@@ -13,10 +15,16 @@ use crate::graph::{Function, Graph, Id, Node, ONE, ZERO};
 const MAX_CELLS: usize = 1_500_000_000;
 /// The most pairs of a parameter and a node that it reaches, each of which [`Code`] lists.
 const MAX_DEPENDENCIES: usize = 10_000_000;
+/// From this many rows, whole columns fall out of cache, and computing one again costs no more than
+/// reading it back.
+const LONG: usize = 32_768;
+
+/// Values for every row, which a model and its programs share.
+pub(crate) type Column = Arc<AlignedVec>;
 
 pub(crate) struct Program {
     pub code: Arc<Code>,
-    pub columns: Vec<AlignedVec>,
+    pub columns: Vec<Column>,
     pub rows: usize,
     pub backend: Backend,
     /// Columns that finished tapes gave back. On a long series, fresh memory costs more than
@@ -33,15 +41,35 @@ pub(crate) struct Code {
     pub partners: Vec<Option<Id>>,
     /// For each parameter, the nodes that it reaches.
     pub dependents: Vec<Vec<Id>>,
+    /// The nodes that differ between rows.
+    pub varying: Vec<Id>,
+    live: Vec<Id>,
+    /// Columns that no parameter reaches, and that have not been computed ahead.
+    constants: Vec<Id>,
+    /// Whether a parameter reaches a row operator, which needs all rows.
+    needs_all_rows: bool,
 }
 
 impl Program {
     /// Prepares to evaluate `roots` and all the nodes under them. Whatever no parameter reaches is
-    /// computed here, once.
+    /// computed here, once, unless the series is long.
     pub fn new(
         graph: &Graph,
         roots: &[Id],
         columns: &[&[f64]],
+        rows: usize,
+        parameters: usize,
+        backend: Backend,
+    ) -> Result<Self, Error> {
+        let columns = columns.iter().map(|&column| Arc::new(column.into())).collect();
+        Self::sharing(graph, roots, columns, rows, parameters, backend)
+    }
+
+    /// The same, without copying the columns.
+    pub fn sharing(
+        graph: &Graph,
+        roots: &[Id],
+        columns: Vec<Column>,
         rows: usize,
         parameters: usize,
         backend: Backend,
@@ -56,7 +84,8 @@ impl Program {
             .reachable(roots.iter().copied().chain(rotations.iter().map(|&(_, rotated)| rotated)));
         let stored =
             live.iter().filter(|&&id| graph.is_varying(id) && graph.split(id).0 == ONE).count();
-        if stored.saturating_mul(rows) > MAX_CELLS {
+        let is_windowed = rows >= LONG && !live.iter().any(|&id| graph.nodes[id].runs_along_rows());
+        if !is_windowed && stored.saturating_mul(rows) > MAX_CELLS {
             return Err(Error::TooLarge(format!(
                 "its {stored} intermediate columns of {rows} rows would take over 12 GB"
             )));
@@ -79,56 +108,63 @@ impl Program {
         );
         constants.sort_unstable();
         constants.dedup();
-        let columns = columns.iter().map(|&column| column.into()).collect();
-        let plain = Self {
-            code: Arc::new(Code::new(graph.clone(), &live, parameters)),
-            columns,
-            rows,
-            backend,
-            spare: Mutex::default(),
-        };
-        let mut tape = Tape::new(&plain);
-        let columns = constants.iter().map(|&id| tape.column(id).into()).collect();
-        for (index, &id) in constants.iter().enumerate() {
-            graph.nodes[id] = Node::Column(index);
-        }
         for (id, rotated) in rotations {
             graph.nodes[id] = graph.nodes[rotated].clone();
         }
-        Ok(Self {
-            code: Arc::new(Code::new(graph, &live, parameters)),
-            columns,
-            rows,
-            backend,
-            spare: Mutex::default(),
-        })
+        let code = Arc::new(Code::new(graph, live, constants, parameters));
+        let program = Self { code, columns, rows, backend, spare: Mutex::default() };
+        Ok(if is_windowed { program } else { program.with_constants() })
+    }
+
+    /// The same program, with its constant columns computed ahead.
+    fn with_constants(self) -> Self {
+        let Code { graph, live, constants, dependents, .. } = &*self.code;
+        if constants.is_empty() {
+            return self;
+        }
+        let (mut graph, mut tape) = (graph.clone(), Tape::new(&self));
+        let column = |&id: &Id| match graph.nodes[id] {
+            Node::Column(index) => self.columns[index].clone(),
+            _ => Arc::new(tape.column(id).into()),
+        };
+        let columns = constants.iter().map(column).collect();
+        for (index, &id) in constants.iter().enumerate() {
+            graph.nodes[id] = Node::Column(index);
+        }
+        let code = Arc::new(Code::new(graph, live.clone(), Vec::new(), dependents.len()));
+        Self { code, columns, spare: Mutex::default(), ..self }
+    }
+
+    /// Whether it is evaluated a few rows at a time.
+    pub fn has_windows(&self) -> bool {
+        self.rows >= LONG && !self.code.needs_all_rows
+    }
+
+    /// The stretches in which to evaluate all the rows.
+    pub fn windows(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let (rows, len) = (self.rows, if self.has_windows() { WINDOW } else { self.rows.max(1) });
+        (0..rows).step_by(len).map(move |first| first..rows.min(first + len))
     }
 
     /// The same program on some of the rows, unless a row operator needs them all.
     pub fn restrict(&self, rows: &[usize]) -> Option<Self> {
-        let Code { graph, dependents, .. } = &*self.code;
-        let along_rows = |&id: &Id| graph.nodes[id].runs_along_rows();
-        let columns = || {
-            self.columns
-                .iter()
-                .map(|column| rows.iter().map(|&row| column[row]).collect())
-                .collect()
-        };
-        (!dependents.iter().flatten().any(along_rows)).then(|| Self {
+        let pick = |column: &Column| Arc::new(rows.iter().map(|&row| column[row]).collect());
+        let some = (!self.code.needs_all_rows).then(|| Self {
             code: self.code.clone(),
-            columns: columns(),
+            columns: self.columns.iter().map(pick).collect(),
             rows: rows.len(),
             backend: self.backend,
             spare: Mutex::default(),
-        })
+        })?;
+        Some(if some.has_windows() { some } else { some.with_constants() })
     }
 }
 
 impl Code {
-    fn new(graph: Graph, live: &[Id], parameters: usize) -> Self {
+    fn new(graph: Graph, live: Vec<Id>, constants: Vec<Id>, parameters: usize) -> Self {
         let (mut uses, mut partners) = (vec![0; graph.nodes.len()], vec![None; graph.nodes.len()]);
         let (mut dependents, mut by_angle) = (vec![Vec::new(); parameters], HashMap::new());
-        for &id in live {
+        for &id in &live {
             graph.nodes[id].operands().for_each(|operand| uses[operand] += 1);
             graph.facts[id].parameters.ones().for_each(|parameter| dependents[parameter].push(id));
             if let Node::Call(Function::Sin | Function::Cos, angle) = graph.nodes[id]
@@ -137,7 +173,10 @@ impl Code {
                 (partners[id], partners[other]) = (Some(other), Some(id));
             }
         }
-        Self { graph, uses, partners, dependents }
+        let varying = live.iter().copied().filter(|&id| graph.is_varying(id)).collect();
+        let needs_all_rows =
+            dependents.iter().flatten().any(|&id: &Id| graph.nodes[id].runs_along_rows());
+        Self { graph, uses, partners, dependents, varying, live, constants, needs_all_rows }
     }
 }
 

@@ -1,5 +1,7 @@
 //! One thread's values of a program's nodes, computed on demand and kept while they hold.
 
+use std::ops::Range;
+
 use metrics_core::{AlignedVec, Backend};
 
 use super::{Program, rows};
@@ -7,11 +9,16 @@ use crate::graph::{Binary, Function, Graph, Id, Node};
 use crate::math::faddeeva::{BY_X, BY_Y, VALUE, voigts};
 use crate::math::{self, each, zip};
 
+/// The rows that are computed for the sake of one. They take hardly longer than it would alone.
+const NEAR_ROWS: usize = 32;
+
 pub(crate) struct Tape<'a> {
     program: &'a Program,
     graph: &'a Graph,
     values: Vec<f64>,
     slots: Vec<Slot>,
+    /// The rows that the columns hold.
+    rows: Range<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -30,6 +37,15 @@ impl<'a> Tape<'a> {
             graph: &code.graph,
             values: vec![f64::NAN; code.dependents.len()],
             slots: vec![Slot::default(); code.uses.len()],
+            rows: 0..program.rows,
+        }
+    }
+
+    /// Makes columns hold only these `rows`, which must be all unless the program has windows.
+    pub fn window(&mut self, rows: Range<usize>) {
+        if rows != self.rows {
+            self.rows = rows;
+            self.program.code.varying.iter().for_each(|&id| self.slots[id].fresh = false);
         }
     }
 
@@ -63,10 +79,14 @@ impl<'a> Tape<'a> {
 
     /// A node's value at one row.
     pub fn at(&mut self, id: Id, row: usize) -> f64 {
-        match self.graph.split(id) {
-            _ if !self.graph.is_varying(id) => self.scalar(id),
-            (factor, rest) => self.scalar(factor) * self.column(rest)[row],
+        if !self.graph.is_varying(id) {
+            return self.scalar(id);
+        } else if self.program.has_windows() {
+            let first = row - row % NEAR_ROWS;
+            self.window(first..self.program.rows.min(first + NEAR_ROWS));
         }
+        let ((factor, rest), place) = (self.graph.split(id), row - self.rows.start);
+        self.scalar(factor) * self.column(rest)[place]
     }
 
     pub fn column(&mut self, id: Id) -> &[f64] {
@@ -74,8 +94,16 @@ impl<'a> Tape<'a> {
         self.prepared(id)
     }
 
-    /// Writes a node's values into `out`. They are kept as well only if other nodes read them.
+    /// Writes a node's value on every row into `out`.
     pub fn write(&mut self, id: Id, out: &mut [f64]) {
+        for rows in self.program.windows() {
+            self.write_rows(id, rows.clone(), &mut out[rows]);
+        }
+    }
+
+    /// The same for one window. The values are kept as well only if other nodes read them.
+    pub fn write_rows(&mut self, id: Id, rows: Range<usize>, out: &mut [f64]) {
+        self.window(rows);
         if !self.graph.is_varying(id) {
             out.fill(self.scalar(id));
         } else if self.graph.split(id).1 == id
@@ -102,16 +130,15 @@ impl<'a> Tape<'a> {
     }
 
     fn take(&mut self, id: Id) -> AlignedVec {
-        self.slots[id]
-            .column
-            .take()
-            .or_else(|| self.program.spare.lock().ok()?.pop())
-            .unwrap_or_else(|| AlignedVec::zeroed(self.program.rows))
+        let used = self.slots[id].column.take().or_else(|| self.program.spare.lock().ok()?.pop());
+        let mut column = used.unwrap_or_default();
+        column.resize(self.rows.len());
+        column
     }
 
     fn prepared(&self, id: Id) -> &[f64] {
         match self.graph.nodes[id] {
-            Node::Column(index) => &self.program.columns[index],
+            Node::Column(index) => &self.program.columns[index][self.rows.clone()],
             _ => self.slots[id].column.as_deref().unwrap_or_default(),
         }
     }

@@ -57,14 +57,18 @@ fn places(
     let mut tape = Tape::new(&program);
     tape.set_all(&Vec::from_iter((0..parameters).map(generic)));
     for &zero in &zeros {
-        let values = tape.column(zero);
-        if !values.contains(&0.0) {
-            continue;
-        }
         let read = Vec::from_iter(graph.reachable([zero]).into_iter().filter_map(|id| {
             if let Node::Column(index) = graph.nodes[id] { Some(index) } else { None }
         }));
-        for row in (0..rows).filter(|&row| values[row] == 0.0) {
+        let mut zero_rows = Vec::new();
+        for rows in program.windows() {
+            tape.window(rows.clone());
+            let values = tape.column(zero);
+            if values.contains(&0.0) {
+                zero_rows.extend(rows.zip(values).filter(|(_, v)| **v == 0.0).map(|(row, _)| row));
+            }
+        }
+        for row in zero_rows {
             let place = Place::from_iter(read.iter().map(|&index| (index, columns[index][row])));
             if places.len() < MOST_PLACES && !places.contains(&place) {
                 places.push(place);

@@ -8,6 +8,7 @@ mod honesty;
 mod invented;
 mod language;
 mod limits;
+mod long;
 mod nist;
 mod notation;
 mod planted;

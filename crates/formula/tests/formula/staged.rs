@@ -35,6 +35,18 @@ fn emulated_emc_then_cc_ends_in_the_units_of_the_data() {
 }
 
 #[test]
+fn scans_place_the_scouts_and_emc_ranks_them() {
+    let (x, y) = waves();
+    let model = model("c + sines(x, 2)", &x, &y);
+    let fit = model.search().plan(Plan::emc_then_cc().checked(false)).run().unwrap();
+    let best = model.search().run().unwrap();
+    assert_near(fit.train.get(Metric::Cc).unwrap(), best.train.get(Metric::Cc).unwrap(), 1e-9);
+    let scouts = &fit.account.stages[0];
+    assert!(scouts.best.unwrap() >= best.train.get(Metric::EmcCentred).unwrap());
+    assert!(scouts.starts == 32 && fit.account.evaluations < 15_000, "{:?}", fit.account);
+}
+
+#[test]
 fn every_goal_and_optimizer_finds_the_curve_with_weights() {
     let (x, y) = waves();
     let bands = [Parameter::new("freq1", 0.1..=0.5), Parameter::new("freq2", 0.5..=1.0)];

@@ -21,7 +21,7 @@ impl Driver<'_> {
             output.clear();
         }
         let data = problem.data.as_deref();
-        (identity, data.map(|data| &data.rows)).hash(&mut hasher);
+        (identity, data.map(|data| &data.rows[..])).hash(&mut hasher);
         let observed = data
             .into_iter()
             .flat_map(|data| data.observed.iter().chain(data.weights.iter().flatten()));

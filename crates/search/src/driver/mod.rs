@@ -258,11 +258,10 @@ impl Driver<'_> {
         checkpoint: &mut Option<Checkpoint>,
     ) -> Result<Stop, (usize, Halt)> {
         let problem = pool.problem;
-        let free = problem.space.free.len() as u64;
         let watched = next.filter(|_| pool.scorer.looks_ahead).unwrap_or(stage);
         let rules = Rules {
             stage,
-            plateau: stage.plateau.or(stage.optimizer.plateau(free, next.is_some())),
+            plateau: stage.plateau.or(stage.optimizer.plateau(problem, next.is_some())),
             ideal: if stage.optimizer.needs_residuals() {
                 0.0
             } else if stage.goal.ignores_scale() {
@@ -270,7 +269,7 @@ impl Driver<'_> {
             } else {
                 watched.goal.sign().min(0.0)
             },
-            quota: stage.optimizer.quota(free),
+            quota: stage.optimizer.quota(problem, next.is_some()),
         };
         // A stage that weighs evidence examines the best entrant, and then searches afresh.
         let entrants = state.entrants.len().min(if stage.weighs_evidence { 1 } else { usize::MAX });

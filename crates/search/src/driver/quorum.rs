@@ -48,6 +48,10 @@ pub(super) fn agreement(problem: &Problem, stage: &Stage, state: &Checkpoint) ->
 fn for_clear_residuals(problem: &Problem) -> usize {
     let base =
         CLEAR.iter().find(|(rows, _)| problem.spare_rows() >= *rows).map_or(usize::MAX, |c| c.1);
+    if problem.is_crowded() {
+        // Searches have so many ways to differ that they seldom share a wrong fit.
+        return base.saturating_add(1);
+    }
     let shaped =
         problem.groups().into_iter().filter(|group| !problem.structure.is_plain_group(group));
     base + shaped.map(|group| if group.len() > 2 { 2 } else { 1 }).sum::<usize>().saturating_sub(1)

@@ -46,12 +46,18 @@ impl Evaluator<'_, '_> {
 
     /// Predicts the fitted rows, without paying. A model that fails gives NaN.
     pub fn predict(&mut self, values: &[f64], out: &mut [f64]) {
+        if self.problem.has_windows() {
+            return self.problem.fill(out, |window, out| window.predict(values, out));
+        }
         let result = self.runner.packed(self.problem, out, |model, out| model.predict(values, out));
         self.absorb(result, out);
     }
 
     /// The exact derivative on the fitted rows, without paying. A model that fails gives NaN.
     pub fn derivative(&mut self, values: &[f64], parameter: usize, out: &mut [f64]) {
+        if self.problem.has_windows() {
+            return self.problem.fill(out, |window, out| window.derivative(values, parameter, out));
+        }
         let result = self
             .runner
             .packed(self.problem, out, |model, out| model.derivative(values, parameter, out));
@@ -145,15 +151,23 @@ impl Evaluator<'_, '_> {
         squares.is_finite() && self.record.best.as_ref().is_none_or(is_below)
     }
 
-    /// Makes a least-squares point the start's best.
-    pub fn settle(&mut self, values: &[f64], squares: f64, residual: &[f64]) -> Result<(), Halt> {
+    /// Makes a least-squares point the start's best. Its `residual` saves a prediction.
+    pub fn settle(
+        &mut self,
+        values: &[f64],
+        squares: f64,
+        residual: Option<&[f64]>,
+    ) -> Result<(), Halt> {
         let (problem, scorer) = (self.problem, self.scorer);
         self.record.replace(values, problem.data().rmse(squares));
         if !scorer.has_target() {
             return Ok(());
         }
-        self.with_buffer(|_, predicted| {
-            problem.data().prediction(residual, predicted);
+        self.with_buffer(|evaluator, predicted| {
+            match residual {
+                Some(residual) => problem.data().prediction(residual, predicted),
+                None => evaluator.predict(values, predicted),
+            }
             scorer.check_targets(scorer.costs(problem, predicted, |_| ()))
         })
     }

@@ -70,7 +70,7 @@ impl Residual<'_, '_> {
         let gain = f64::from(share) * self.squares;
         Some(Lead {
             pattern: Pattern::Burst {
-                row: self.problem.data().rows[row],
+                row: self.problem.data().rows.at(row),
                 period: period * spacing,
             },
             gain,

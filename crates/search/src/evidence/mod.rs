@@ -6,6 +6,7 @@
 
 mod bumps;
 mod bursts;
+mod glance;
 mod harmonics;
 mod residual;
 mod sidebands;
@@ -13,7 +14,7 @@ mod spectrum;
 mod verdict;
 
 pub(crate) use harmonics::Fold;
-pub(crate) use residual::{Lead, Residual, surprise};
+pub(crate) use residual::{Depth, Lead, Residual, surprise};
 pub use residual::{Leftover, Pattern};
 pub(crate) use sidebands::Sidebands;
 pub(crate) use spectrum::{Grid, Peak, Scanner};

@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 
+use metrics_core::{Metric, Pairs};
 use serde::{Deserialize, Serialize};
 
 use super::spectrum::{Grid, Scanner};
@@ -62,6 +63,16 @@ pub(crate) struct Lead {
     pub surprise: f64,
 }
 
+/// How hard the tests look for waves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Depth {
+    /// Faint ones could change nothing, so a long series is scanned only if a glance shows one.
+    Glance,
+    Usual,
+    /// As far as a scan can go, for what a shaped wave may have left.
+    Deep,
+}
+
 /// Data minus model, scaled as least squares scales them.
 pub(crate) struct Residual<'r, 'a> {
     pub problem: &'r Problem<'a>,
@@ -79,11 +90,11 @@ impl<'r, 'a> Residual<'r, 'a> {
     }
 
     /// What is left beyond noise, and whether anything is even suspect. `leads` gets the best of
-    /// each test. A `deep` one scans as far as it can for what a shaped wave may have left.
+    /// each test.
     pub fn test(
         &self,
         scanner: &mut Scanner,
-        deep: bool,
+        depth: Depth,
         leads: &mut Vec<Lead>,
     ) -> (Option<Leftover>, bool) {
         let problem = self.problem;
@@ -93,8 +104,10 @@ impl<'r, 'a> Residual<'r, 'a> {
         let likeness =
             problem.orders().iter().map(|order| self.likeness(order)).fold(0.0, f64::max);
         leads.extend(self.bumps(1));
-        if self.values.len() >= SPECTRUM_FROM && !problem.space.nonlinear.is_empty() {
-            self.waves(scanner, deep, leads);
+        let has_shapes = !problem.space.nonlinear.is_empty();
+        let is_calm = has_shapes && depth == Depth::Glance && self.is_calm_at_a_glance(scanner);
+        if self.values.len() >= SPECTRUM_FROM && has_shapes && !is_calm {
+            self.waves(scanner, depth == Depth::Deep, leads);
         }
         let strongest = leads.iter().max_by(|a, b| a.surprise.total_cmp(&b.surprise));
         let smoothness = self.surprise(likeness * likeness * self.squares, 1, 0.5);
@@ -103,11 +116,11 @@ impl<'r, 'a> Residual<'r, 'a> {
             pattern: strongest.filter(|lead| lead.surprise > PLAIN).map(|lead| lead.pattern),
             scatter: (1.0 - likeness).max(f64::EPSILON).sqrt().recip(),
         };
-        ((surprise > PLAIN).then_some(leftover), surprise > SUSPECT)
+        ((surprise > PLAIN).then_some(leftover), surprise > if is_calm { PLAIN } else { SUSPECT })
     }
 
     /// Looks along the axis of each frequency, or with none, along the first input.
-    fn waves(&self, scanner: &mut Scanner, deep: bool, leads: &mut Vec<Lead>) {
+    pub(super) fn waves(&self, scanner: &mut Scanner, deep: bool, leads: &mut Vec<Lead>) {
         let Problem { structure, samplings, model, .. } = self.problem;
         let groups = self.problem.groups();
         let leading =
@@ -137,9 +150,10 @@ impl<'r, 'a> Residual<'r, 'a> {
 
     /// One less the share of the squares that differences between neighbours account for.
     fn likeness(&self, order: &Order) -> f64 {
-        let at = |place: usize| self.values[order.row(place)];
-        let rows = self.values.len();
-        let steps: f64 = (1..rows).map(|place| (at(place) - at(place - 1)).powi(2)).sum();
+        let (rows, buffer) = (self.values.len(), &mut Vec::new());
+        let values = order.read(self.values, 0..rows, buffer);
+        let pairs = Pairs::new(&values[1..], &values[..rows - 1]).backend(self.problem.backend);
+        let steps = pairs.score(Metric::Mse).unwrap_or(f64::NAN) * (rows - 1) as f64;
         1.0 - 0.5 * steps / self.squares * rows as f64 / (rows as f64 - 1.0)
     }
 

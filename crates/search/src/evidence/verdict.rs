@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::residual::{Lead, Leftover, PLAIN, Pattern, Residual, SUSPECT, surprise};
+use super::residual::{Depth, Lead, Leftover, PLAIN, Pattern, Residual, SUSPECT, surprise};
 use super::spectrum::Scanner;
 use crate::evaluation::{Evaluator, Halt};
 use crate::least_squares::{Solver, TermSize};
@@ -10,6 +10,8 @@ use crate::problem::Problem;
 
 /// A term that explains less than this many times what is left may not be the strongest wave.
 pub(crate) const WEAK: f64 = 2.0;
+/// A term that explains this share of what is left is outweighed by nothing that a glance would miss.
+const STRONG: f64 = 0.01;
 /// A term that spans less than this share of the rows was placed by the search, and could be elsewhere.
 const LOCAL: f64 = 0.2;
 /// Each parameter of a shape after its place or rate multiplies the tries by this, up to three times.
@@ -64,7 +66,8 @@ impl Verdict {
         if !solver.project(evaluator, &mut values, &all, true)?.is_finite() {
             return Ok(Self::default());
         }
-        let residual = Residual::new(problem, solver.residual());
+        let residual = solver.residual(problem);
+        let residual = Residual::new(problem, &residual);
         Ok(Self::new(&residual, &values, &solver.term_sizes(problem, &values), scanner))
     }
 
@@ -80,7 +83,15 @@ impl Verdict {
         let mut rates = problem.structure.frequencies.iter().zip(&problem.samplings);
         let is_fast =
             rates.any(|(frequency, sampling)| frequency.rate(values).abs() > sampling.top);
-        let (leftover, is_suspect) = residual.test(scanner, is_weak || is_fast, &mut leads);
+        let parts = Part::all(problem, sizes, explained);
+        let is_strong = |part: &Part| part.size.squares.min(explained) > STRONG * residual.squares;
+        let may_hide = is_weak && problem.samplings.iter().any(|own| own.deepest() > own.top);
+        let depth = match parts.iter().all(is_strong) {
+            _ if is_fast || may_hide => Depth::Deep,
+            true => Depth::Glance,
+            false => Depth::Usual,
+        };
+        let (leftover, is_suspect) = residual.test(scanner, depth, &mut leads);
         let allowed = data.unit.powi(2) * (spare + OVERDISPERSED * (2.0 * spare).sqrt());
         let is_quiet = !(is_suspect || data.known_errors && residual.squares > allowed);
         let mut verdict = Self { is_quiet, leftover, ..Self::default() };
@@ -89,7 +100,7 @@ impl Verdict {
             let smooth = residual.squares * (1.0 - leftover.scatter.powi(-2));
             leads.iter().map(|lead| lead.gain).fold(smooth, f64::max)
         });
-        for part in Part::all(problem, sizes, explained) {
+        for part in parts {
             let bands = part.bands(problem, values);
             let is_local = part.size.rows < LOCAL * data.len() as f64;
             let squares = part.size.squares.min(explained);

@@ -1,6 +1,6 @@
 //! Turns a search's best point into a fit: its scores, errors and warnings.
 
-use metrics_core::{MetricSet, Pairs};
+use metrics_core::MetricSet;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::alternatives::{self, Other};
@@ -14,7 +14,7 @@ use super::{gaps, significance};
 use crate::driver::Found;
 use crate::error::{Error, Failure};
 use crate::evaluation::{Evaluator, Meter};
-use crate::evidence::{Residual, Scanner};
+use crate::evidence::{Depth, Residual, Scanner};
 use crate::least_squares::Solver;
 use crate::noise::{BISQUARE, Likelihood, Loss};
 use crate::problem::Data;
@@ -59,10 +59,7 @@ pub(crate) fn assess(
     let mut estimates: Vec<Estimate> = values.iter().enumerate().map(estimate).collect();
     let mut predicted = vec![0.0; problem.outputs];
     let score = |data: &Data, predicted: &[f64]| {
-        let mut packed = vec![0.0; data.len()];
-        data.pack(predicted, &mut packed);
-        let pairs = Pairs::new(&packed, &data.observed).backend(problem.backend);
-        data.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(MetricSet::ALL)
+        data.scores(&data.among(predicted), MetricSet::ALL, problem.backend)
     };
     meter.spent += 1;
     let (evaluations, mut flaws) = (meter.spent, Vec::new());
@@ -78,16 +75,20 @@ pub(crate) fn assess(
     let is_early = account.interruption().is_some() || account.reached_target;
     let (ending, scored) = (Ending { has_errors: loss.is_some(), is_early, blocked }, case.scored);
     let assessed = Evaluator::apart(problem, meter, |evaluator| {
-        let result = evaluator.runner.instance.predict(values, &mut predicted);
-        evaluator.absorb(result, &mut predicted);
+        if data.len() == problem.outputs {
+            evaluator.predict(values, &mut predicted);
+        } else {
+            let result = evaluator.runner.instance.predict(values, &mut predicted);
+            evaluator.absorb(result, &mut predicted);
+        }
         let train = score(scored, &predicted).map_err(|error| {
             let reason =
                 evaluator.record.failure.take().unwrap_or(Failure::of_scoring(error, &scored.rows));
             Error::NoFiniteCost { evaluations, reason: Some(reason) }
         })?;
-        let packed = Vec::from_iter(data.rows.iter().map(|&row| predicted[row]));
+        let packed = data.among(&predicted);
         let mut residual =
-            Vec::from_iter(data.observed.iter().zip(&packed).map(|(y, own)| y - own));
+            Vec::from_iter(data.observed.iter().zip(&*packed).map(|(y, own)| y - own));
         problem.weigh(&mut residual);
         let residuals =
             Residuals { values: residual, predicted: packed, loss: loss.unwrap_or(Loss::Squared) };
@@ -101,8 +102,8 @@ pub(crate) fn assess(
         let mut solver = Solver::default();
         let linear = Linear::at(evaluator, &mut solver, &estimates, residual).ok().flatten();
         significance::judge(evaluator, linear.as_ref(), residual, &mut estimates, &mut flaws);
-        let statistics = linear.map(|linear| {
-            let linear = Linear { drifts, ..linear };
+        let statistics = linear.map(|mut linear| {
+            linear.drifts = drifts;
             let (estimates, meter) = (&mut estimates, &mut evaluator.meter);
             statistics::gather(case, &linear, &residuals, &ending, estimates, &mut flaws, meter)
         });
@@ -110,7 +111,7 @@ pub(crate) fn assess(
             Some(findings) => findings.verdict.leftover,
             None if is_least_squares && account.interruption().is_none() => {
                 Residual::new(problem, residual)
-                    .test(&mut Scanner::default(), false, &mut Vec::new())
+                    .test(&mut Scanner::default(), Depth::Glance, &mut Vec::new())
                     .0
             }
             None => None,
@@ -162,7 +163,11 @@ fn outliers(case: &Case, predicted: &[f64]) -> Vec<usize> {
     };
     let data = case.plain.data();
     let limit = (-Normal::standard().inverse_cdf(0.05 / data.len() as f64)).clamp(3.0, BISQUARE);
-    let miss =
-        |at: usize| (data.observed[at] - predicted[data.rows[at]]).abs() * data.weight(at).sqrt();
-    (0..data.len()).filter(|&at| miss(at) >= limit * loss.scale).map(|at| data.rows[at]).collect()
+    let miss = |at: usize| {
+        (data.observed[at] - predicted[data.rows.at(at)]).abs() * data.weight(at).sqrt()
+    };
+    (0..data.len())
+        .filter(|&at| miss(at) >= limit * loss.scale)
+        .map(|at| data.rows.at(at))
+        .collect()
 }

@@ -4,6 +4,7 @@
 //! Nothing here reads the model's algebra. A change of shape is proposed, the coefficients are
 //! solved for the original prediction, and the change stands if they reproduce it.
 
+use super::sample::standing_sample;
 use crate::evaluation::{Evaluator, Halt};
 use crate::least_squares::{Change, Refit};
 use crate::model::{Parameter, Scale};
@@ -35,12 +36,15 @@ pub(super) fn canonicalize(
     if !suspects || structure.terms.is_empty() && !problem.model.has_derivatives() {
         return Ok(Vec::new());
     }
+    if let Some(sample) = standing_sample(outer, values) {
+        return Evaluator::apart(sample, &mut outer.meter, |own| canonicalize(own, values));
+    }
     let mut predicted = vec![0.0; problem.rows()];
     outer.meter.charge()?;
     outer.predict(values, &mut predicted);
     let mut weighed = predicted.clone();
     outer.problem.weigh(&mut weighed);
-    let misfit: f64 = weighed.iter().zip(data.scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum();
+    let misfit: f64 = weighed.iter().zip(data.scaled()).map(|(x, y)| (x - y).powi(2)).sum();
     Refit::run(outer, Change::Curve(&predicted), |refit| {
         // A goal that ignores scale can leave a prediction far larger or smaller than its misfit.
         let own = refit.evaluator.problem.data();

@@ -45,7 +45,7 @@ pub(super) fn dispersion(case: &Case, residuals: &Residuals, spare: f64) -> Opti
     let (data, are_counts) = (case.plain.data(), are_counts(case));
     let (mut rows, mut squares, mut doubt) = (0.0, 0.0, 0.0);
     for (row, (residual, &predicted)) in
-        residuals.values.iter().zip(&residuals.predicted).enumerate()
+        residuals.values.iter().zip(&*residuals.predicted).enumerate()
     {
         let variance = data.weight(row) * likelihood.variance(predicted);
         if variance >= LEAST_VARIANCE || !are_counts {

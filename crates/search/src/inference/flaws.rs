@@ -34,21 +34,20 @@ pub(super) fn undetermined(
 
 /// Warnings for shaped terms that cancel each other, or that sit on a single row.
 pub(super) fn odd_terms(linear: &Linear, estimates: &[Estimate], variance: f64) -> Vec<Warning> {
-    let Linear { problem, free, columns, scales, .. } = linear;
+    let Linear { problem, free, norms, scales, .. } = linear;
     let (data, mut cancelling, mut warnings) = (problem.data(), Vec::new(), Vec::new());
     for term in problem.structure.terms.iter().filter(|term| !term.shape.is_empty()) {
         let (Ok(at), estimate) = (free.binary_search(&term.size()), &estimates[term.size()]) else {
             continue;
         };
-        let square = problem.backend.dot(columns[at], columns[at]);
+        let square = norms[at].powi(2);
         if (estimate.value * scales[at]).powi(2) * square > CANCELLING * data.squares {
             cancelling.push(estimate.name.clone());
         }
-        let concentration: f64 =
-            columns[at].iter().map(|value| (value * value / square).powi(2)).sum();
+        let concentration = linear.rows_sharing(at).recip();
         // Beside a pole one row holds nearly all of a term, and the others still hold plenty.
         let beyond_two_rows = || {
-            let mut squares = Vec::from_iter(columns[at].iter().map(|value| value * value));
+            let mut squares = Vec::from_iter(linear.column(at).iter().map(|value| value * value));
             let rest: f64 = squares.select_nth_unstable_by(1, |a, b| b.total_cmp(a)).2.iter().sum();
             (estimate.value * scales[at]).powi(2) * rest
         };

@@ -1,11 +1,14 @@
 //! The model linearized at a fit, and what the data determine of it.
 
+use std::borrow::Cow;
+
+use metrics_core::AlignedVec;
 use nalgebra::DMatrix;
 
 use super::covariance::{Covariance, Loadings, StandardError};
 use super::fit::Estimate;
 use crate::evaluation::{Evaluator, Halt};
-use crate::least_squares::{Factor, Solver, UNSEEN, orthogonal_factor};
+use crate::least_squares::{Factor, Short, Solver, UNSEEN, mend, orthogonal_factor, rows_sharing};
 use crate::model::Scale;
 use crate::problem::Problem;
 
@@ -16,8 +19,11 @@ pub(super) struct Linear<'s> {
     pub problem: &'s Problem<'s>,
     /// The parameters that have a slope, each with its column and what that was divided by.
     pub free: Vec<usize>,
-    pub columns: Vec<&'s [f64]>,
-    pub scales: &'s [f64],
+    columns: Vec<&'s [f64]>,
+    pub scales: Vec<f64>,
+    values: Vec<f64>,
+    /// On a long series, the condensed columns that stand in for whole ones.
+    short: Option<Short>,
     pub norms: Vec<f64>,
     /// See [`directions`].
     pub directions: DMatrix<f64>,
@@ -43,7 +49,16 @@ impl<'s> Linear<'s> {
         if free.len() > problem.rows().max(MANY) {
             return Ok(None);
         }
-        let (columns, scales) = solver.derivatives(evaluator, &values, residual, &free)?;
+        let short = Short::at(evaluator, &values, &free)?;
+        let (whole, scales) = match short {
+            Some(_) => (Vec::new(), vec![1.0; free.len()]),
+            None => {
+                let (columns, scales) = solver.derivatives(evaluator, &values, residual, &free)?;
+                (columns, scales.to_vec())
+            }
+        };
+        let condensed = short.iter().flat_map(|short| &short.columns[..free.len()]);
+        let columns = Vec::from_iter(whole.iter().copied().chain(condensed.map(Vec::as_slice)));
         let norm = |column: &&[f64]| problem.backend.dot(column, column).sqrt();
         let mut norms = Vec::from_iter(columns.iter().map(norm));
         // Where the rows see only half of a wave, its phase's column is rounding error, which would
@@ -62,11 +77,14 @@ impl<'s> Linear<'s> {
             }
         }
         let noise = if problem.model.has_derivatives() { 1e-13 } else { 1e-8 };
-        Ok(directions(problem, &columns, &norms, noise).map(|(directions, undetermined)| Self {
+        let found = directions(problem, &columns, &norms, noise);
+        Ok(found.map(|(directions, undetermined)| Self {
             problem,
             free,
-            columns,
+            columns: whole,
             scales,
+            values,
+            short,
             norms,
             directions,
             undetermined,
@@ -78,27 +96,72 @@ impl<'s> Linear<'s> {
         self.directions.ncols()
     }
 
-    /// Orthonormal columns that span what the parameters can move.
-    pub fn orthonormal(&self) -> Vec<Vec<f64>> {
-        let combination = |direction: nalgebra::DVectorView<f64>| {
-            let mut column = vec![0.0; self.problem.rows()];
-            let factors = (direction.iter().zip(&self.norms))
-                .map(|(weight, norm)| if *norm > 0.0 { weight / norm } else { 0.0 });
-            self.problem.backend.combine(
-                0.0,
-                factors.zip(self.columns.iter().copied()),
-                &mut column,
-            );
-            column
-        };
-        self.directions.column_iter().map(combination).collect()
+    /// The derivatives on every row, unless the series is too long to keep them.
+    pub fn whole_columns(&self) -> Option<&[&'s [f64]]> {
+        self.short.is_none().then_some(&self.columns)
     }
 
-    /// How much of the residual's sum of squares a full step would take away.
-    pub fn promise(&self, residual: &[f64]) -> f64 {
+    /// One of them, in either case.
+    pub fn column(&self, at: usize) -> Cow<'s, [f64]> {
+        if let Some(columns) = self.whole_columns() {
+            return columns[at].into();
+        }
+        let mut column = vec![0.0; self.problem.rows()];
+        self.problem
+            .fill(&mut column, |window, out| window.slope(&self.values, self.free[at], out));
+        mend(&mut column);
+        column.into()
+    }
+
+    /// About how many rows share the squares of a shaped term's column.
+    pub fn rows_sharing(&self, at: usize) -> f64 {
+        match &self.short {
+            Some(short) => short.rows[at],
+            None => rows_sharing(self.columns[at], self.norms[at].powi(2)),
+        }
+    }
+
+    /// Orthonormal columns that span what the parameters can move.
+    pub fn orthonormal(&self) -> Vec<Vec<f64>> {
+        let problem = self.problem;
+        let mut spanning = Vec::from_iter((0..self.rank()).map(|_| vec![0.0; problem.rows()]));
+        let mut combine = |columns: &[&[f64]], rows: std::ops::Range<usize>| {
+            for (direction, out) in self.directions.column_iter().zip(&mut spanning) {
+                let factors = (direction.iter().zip(&self.norms))
+                    .map(|(weight, norm)| if *norm > 0.0 { weight / norm } else { 0.0 });
+                let parts = factors.zip(columns.iter().copied()).filter(|part| part.0 != 0.0);
+                problem.backend.combine(0.0, parts, &mut out[rows.clone()]);
+            }
+        };
+        if let Some(columns) = self.whole_columns() {
+            combine(columns, 0..problem.rows());
+            return spanning;
+        }
+        let mut window = problem.window(0..problem.rows());
+        let mut columns = vec![AlignedVec::default(); self.free.len()];
+        while window.advance() {
+            for (&parameter, column) in self.free.iter().zip(&mut columns) {
+                column.resize(window.packed.len());
+                window.slope(&self.values, parameter, column);
+                mend(column);
+            }
+            combine(&Vec::from_iter(columns.iter().map(|own| &own[..])), window.packed.clone());
+        }
+        spanning
+    }
+
+    /// How much of the sum of squares a full step would take away: of the `pulls` if they differ from the
+    /// `residual`.
+    pub fn promise(&self, residual: &[f64], pulls: Option<&[f64]>) -> f64 {
+        let backend = self.problem.backend;
         let pull = |at: usize, _| {
-            self.problem.backend.dot(self.columns[at], residual)
-                / self.norms[at].max(f64::MIN_POSITIVE)
+            let overlap = match (&self.short, pulls) {
+                (Some(Short { columns, .. }), None) => {
+                    backend.dot(&columns[at], &columns[self.free.len()])
+                }
+                _ => backend.dot(&self.column(at), pulls.unwrap_or(residual)),
+            };
+            overlap / self.norms[at].max(f64::MIN_POSITIVE)
         };
         self.directions.tr_mul(&DMatrix::from_fn(self.free.len(), 1, pull)).norm_squared()
     }

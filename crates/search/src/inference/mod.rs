@@ -14,6 +14,7 @@ mod forms;
 mod gaps;
 mod intervals;
 mod linear;
+mod sample;
 mod scale;
 mod scatter;
 mod significance;

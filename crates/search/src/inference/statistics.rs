@@ -4,7 +4,7 @@ use super::case::{Case, Errors};
 use super::dispersion::are_counts;
 use super::fit::{Estimate, Statistics};
 use super::linear::Linear;
-use super::scatter::{Layout, robust_deviation};
+use super::scatter::{Layout, NORMAL_MEDIAN};
 use super::uncertainty::{Residuals, Uncertainty};
 use super::warning::Warning;
 use super::{flaws, intervals};
@@ -44,7 +44,13 @@ pub(super) fn gather(
     meter: &mut Meter,
 ) -> Result<Statistics, Vec<f64>> {
     let (problem, data) = (case.working, case.working.data());
-    let layouts = if case.errors == Errors::Auto { Layout::all(problem) } else { Vec::new() };
+    // Studying a long series' noise takes longer than fitting it, and here would give no errors.
+    let is_futile = problem.has_windows() && !ending.has_errors && {
+        let squares = problem.backend.dot(&residuals.values, &residuals.values);
+        linear.promise(&residuals.values, None) * problem.spare_rows() > SETTLED * squares
+    };
+    let is_studied = case.errors == Errors::Auto && !is_futile;
+    let layouts = if is_studied { Layout::all(problem) } else { Vec::new() };
     let errors = Uncertainty::new(case, linear, residuals, &layouts);
     let Uncertainty { covariance, classical, scatter, shown, variance, .. } = &errors;
     for (index, estimate) in estimates.iter_mut().enumerate() {
@@ -60,8 +66,8 @@ pub(super) fn gather(
         warnings.push(Warning::Overdispersed((shown / variance).sqrt()));
     }
     // Pulls have the gradient of the fit's own loss, which is zero at its minimum.
-    let promise =
-        linear.promise(if case.loss.is_some() { &errors.pulls } else { &residuals.values });
+    let pulls = (case.likelihood() == Likelihood::Robust).then_some(&errors.pulls[..]);
+    let promise = linear.promise(&residuals.values, pulls);
     let is_above = |chi_square: f64| promise > chi_square * shown + data.noise_floor();
     let is_at_wall = |&index: &usize| problem.space.ranges[index].at_wall(estimates[index].value);
     let is_walled = linear.free.iter().any(is_at_wall);
@@ -142,8 +148,11 @@ fn better_noise(
     } else if power > POWERS_OF_COUNTS.0 {
         return are_counts(case).then_some(Likelihood::Poisson);
     }
-    let limit = OUTLYING * (1.0 + 5.0 / spare) * robust_deviation(&residuals.values);
+    // The largest residual is an outlier if over half of the others are small beside it.
+    let largest =
+        residuals.values.iter().fold(0.0, |most, v| if v.abs() > most { v.abs() } else { most });
+    let small = NORMAL_MEDIAN * largest / (OUTLYING * (1.0 + 5.0 / spare));
+    let has_outlier = residuals.values.iter().filter(|v| v.abs() < small).count() > data.len() / 2;
     let is_smooth = scatter.and_then(|own| own.serial()).is_some();
-    (!is_smooth && residuals.values.iter().any(|value| value.abs() > limit))
-        .then_some(Likelihood::Robust)
+    (!is_smooth && has_outlier).then_some(Likelihood::Robust)
 }

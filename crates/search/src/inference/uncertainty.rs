@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::case::{Case, Errors};
+use super::case::Case;
 use super::covariance::{Covariance, KNOWN};
 use super::dispersion::{are_counts, can_show, dispersion};
 use super::fit::{Along, Uneven};
@@ -15,9 +15,9 @@ use crate::noise::{Likelihood, Loss, bisquare_pulls};
 const KNOTS: u32 = 16;
 
 /// A fit's residuals, scaled as least squares scales them, and its predictions on the same rows.
-pub(super) struct Residuals {
+pub(super) struct Residuals<'r> {
     pub values: Vec<f64>,
-    pub predicted: Vec<f64>,
+    pub predicted: Cow<'r, [f64]>,
     pub loss: Loss,
 }
 
@@ -42,6 +42,7 @@ pub(super) struct Uncertainty<'s> {
 }
 
 impl<'s> Uncertainty<'s> {
+    /// With no `layouts`, the noise is taken to be just as the likelihood says.
     pub fn new(
         case: &'s Case,
         linear: &'s Linear,
@@ -67,7 +68,7 @@ impl<'s> Uncertainty<'s> {
         let is_exact = backend.dot(residual, residual) <= data.noise_floor() || spare == 0.0;
         let classical = linear.covariance(directions, variance.sqrt(), |_| freedom);
 
-        let is_open = case.errors == Errors::Auto && !is_exact;
+        let is_open = !layouts.is_empty() && !is_exact;
         let residual = if *loss == Loss::Squared { &pulls[..] } else { residual };
         let (may_be_uneven, may_be_akin) = can_show(case, residuals);
         let has_own_weights = matches!(case.likelihood(), Likelihood::Normal | Likelihood::Robust)

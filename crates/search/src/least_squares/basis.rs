@@ -4,10 +4,12 @@
 use metrics_core::AlignedVec;
 
 use super::List;
+use super::condensed::{Condensed, Wanted};
 use super::factor::bring_into_range;
 use crate::error::Failure;
 use crate::evaluation::{Evaluator, Halt};
 use crate::model::Term;
+use crate::problem::Problem;
 
 /// The share of a wave's squared norm below which one of its two directions is not seen.
 pub(crate) const UNSEEN: f64 = 1e-5;
@@ -34,6 +36,16 @@ pub(super) struct Basis {
     stale: Vec<usize>,
     probe: Vec<f64>,
     products: Vec<f64>,
+    /// The pass that the columns come from, if they are condensed.
+    pub pass: Option<Pass>,
+}
+
+/// One pass along a long series. It takes the derivatives too, which cost little more.
+pub(super) struct Pass {
+    pub condensed: Condensed,
+    /// The point that it was made at, and the parameters whose derivatives follow the terms' columns.
+    pub values: Vec<f64>,
+    pub parameters: List<usize>,
 }
 
 impl Basis {
@@ -45,17 +57,19 @@ impl Basis {
         self.gram[a * self.columns.len() + b]
     }
 
-    /// Brings the enabled terms up to date, and returns whether their columns are finite.
+    /// Brings the enabled terms up to date, and returns whether their columns are finite. With `slopes`
+    /// they may be condensed, together with the derivatives by those parameters.
     pub fn update(
         &mut self,
         evaluator: &mut Evaluator,
         values: &[f64],
         enabled: &[bool],
+        slopes: Option<&[usize]>,
     ) -> Result<bool, Halt> {
         let (structure, data) = (&*evaluator.problem.structure, evaluator.problem.data());
         let terms = &structure.terms;
         if self.columns.is_empty() {
-            self.allocate(terms, data.len(), values);
+            self.allocate(terms, values);
         }
         let same = |shape: &[usize]| shape.iter().all(|&index| self.shapes[index] == values[index]);
         for ((current, term), enabled) in self.current.iter_mut().zip(terms).zip(enabled) {
@@ -63,6 +77,11 @@ impl Basis {
         }
         self.current[terms.len()] &= same(structure.remainder.as_deref().unwrap_or_default());
         self.shapes.copy_from_slice(values);
+        // Condensed columns hold only beside those of their own pass.
+        let is_current = self.current[..terms.len()] == *enabled && self.current[terms.len()];
+        if self.pass.is_some() && slopes.is_none() || slopes.is_some() && !is_current {
+            self.forget();
+        }
         self.active.clear();
         self.stale.clear();
         for term in
@@ -77,7 +96,14 @@ impl Basis {
             return Ok(true);
         }
 
-        self.evaluate(evaluator, values, enabled)?;
+        self.pass = None;
+        if let Some(parameters) = slopes {
+            evaluator.meter.charge()?;
+            self.pass = self.condense(evaluator.problem, values, enabled, parameters);
+        }
+        if self.pass.is_none() {
+            self.evaluate(evaluator, values, enabled)?;
+        }
         self.multiply(evaluator);
         let mut rescaled = false;
         for at in 0..self.stale.len() {
@@ -95,7 +121,7 @@ impl Basis {
         if let Some(&column) = broken {
             evaluator.record.fail(|| {
                 let at = self.columns[column].iter().position(|value| !value.is_finite())?;
-                Some(Failure::NotFinite { row: data.rows[at] })
+                Some(Failure::NotFinite { row: data.rows.at(at) })
             });
             return Ok(false);
         }
@@ -131,17 +157,63 @@ impl Basis {
         dropped
     }
 
-    fn allocate(&mut self, terms: &[Term], rows: usize, values: &[f64]) {
+    fn allocate(&mut self, terms: &[Term], values: &[f64]) {
         let ends = terms.iter().scan(0, |end, term| {
             *end += term.coefficients().count();
             Some(*end)
         });
         self.offsets = std::iter::once(0).chain(ends).collect();
         let count = self.offsets[terms.len()] + 1;
-        self.columns = (0..count).map(|_| AlignedVec::zeroed(rows)).collect();
+        self.columns = vec![AlignedVec::default(); count];
         (self.scales, self.gram) = (vec![1.0; count], vec![0.0; count * count]);
         (self.shapes, self.probe, self.current) =
             (values.to_vec(), values.to_vec(), vec![false; terms.len() + 1]);
+    }
+
+    /// Fills the active columns with short ones, unless that takes whole ones.
+    fn condense(
+        &mut self,
+        problem: &Problem,
+        values: &[f64],
+        enabled: &[bool],
+        parameters: &[usize],
+    ) -> Option<Pass> {
+        let (mut coefficients, mut crowded, mut multiples) = (Vec::new(), Vec::new(), Vec::new());
+        let mut values = values.to_vec();
+        self.probe.copy_from_slice(&values);
+        for (term, &enabled) in problem.structure.terms.iter().zip(enabled) {
+            aim_probe(problem, term, &mut self.probe);
+            if enabled {
+                crowded.extend((!term.shape.is_empty()).then_some(coefficients.len()));
+                coefficients.extend(term.coefficients());
+                multiples.extend(super::projection::cartesian(&problem.space, term, &values));
+            } else {
+                values[term.size()] = 0.0;
+            }
+        }
+        let (coefficients, crowded) = (&coefficients[..], &crowded[..]);
+        let wanted =
+            Wanted { coefficients, probe: &self.probe, parameters, values: &values, crowded };
+        let condensed = wanted.condense(problem)?;
+        let (&rest, terms) = self.active.split_last()?;
+        for (at, &column) in terms.iter().enumerate() {
+            self.columns[column] = condensed.column(at).into();
+        }
+        // The data less the remainder are the residual plus the terms.
+        let len = condensed.factor.ncols();
+        let parts = multiples.into_iter().enumerate().chain([(len - 1, 1.0)]);
+        self.columns[rest].resize(len);
+        let parts = parts.map(|(at, multiple)| (multiple, condensed.column(at)));
+        problem.backend.combine(0.0, parts, &mut self.columns[rest]);
+        Some(Pass { condensed, values, parameters: parameters.into() })
+    }
+
+    /// About how many rows share the squares of a column, if all terms are enabled.
+    pub fn rows_sharing(&self, column: usize) -> f64 {
+        match &self.pass {
+            Some(pass) => self.dot(column, column).powi(2) / pass.condensed.fourths[column],
+            None => super::rows_sharing(&self.columns[column], self.dot(column, column)),
+        }
     }
 
     /// Fills the stale columns, from derivatives if the model has them, or else from predictions
@@ -155,6 +227,7 @@ impl Basis {
         let problem = evaluator.problem;
         let (terms, data, backend) = (&problem.structure.terms, problem.data(), problem.backend);
         let exact = problem.model.has_derivatives();
+        self.stale.iter().for_each(|&column| self.columns[column].resize(data.len()));
         let (columns, [rest]) = self.columns.split_at_mut(self.offsets[terms.len()]) else {
             return Ok(());
         };
@@ -164,7 +237,7 @@ impl Basis {
             evaluator.meter.charge()?;
         }
         if !self.current[terms.len()] && problem.structure.remainder.is_none() {
-            rest.copy_from_slice(&data.scaled);
+            rest.copy_from_slice(data.scaled());
         } else if !self.current[terms.len()] {
             if !exact {
                 evaluator.meter.charge()?;
@@ -173,7 +246,7 @@ impl Basis {
             evaluator.problem.weigh(rest);
             backend.vectorize(
                 #[inline(always)]
-                || rest.iter_mut().zip(data.scaled.iter()).for_each(|(rest, y)| *rest = y - *rest),
+                || rest.iter_mut().zip(data.scaled()).for_each(|(rest, y)| *rest = y - *rest),
             );
         }
         for (at, term) in
@@ -190,10 +263,7 @@ impl Basis {
                 term.coefficients().zip(&mut columns[self.offsets[at]..]).enumerate()
             {
                 if exact {
-                    // At this amplitude, the derivative by the phase is the plain cosine.
-                    self.probe[term.size()] =
-                        if part == 0 { 0.0 } else { problem.space.radians(parameter).recip() };
-                    term.phase().inspect(|&phase| self.probe[phase] = 0.0);
+                    aim_probe(problem, term, &mut self.probe);
                     evaluator.derivative(&self.probe, parameter, column);
                     evaluator.problem.weigh(column);
                 } else {
@@ -203,8 +273,7 @@ impl Basis {
                         self.probe[phase] = range.confine(0.25 * part as f64 * range.width());
                     }
                     evaluator.weighed_prediction(&self.probe, column)?;
-                    for ((value, y), rest) in
-                        column.iter_mut().zip(data.scaled.iter()).zip(rest.iter())
+                    for ((value, y), rest) in column.iter_mut().zip(data.scaled()).zip(rest.iter())
                     {
                         *value = (*value - (y - rest)) / by_difference;
                     }
@@ -237,5 +306,13 @@ impl Basis {
                 (self.gram[a * width + b], self.gram[b * width + a]) = (product, product);
             }
         }
+    }
+}
+
+/// Sets a term's coefficients so that the derivatives by them are its columns. At this amplitude, that
+/// by the phase is the plain cosine.
+fn aim_probe(problem: &Problem, term: &Term, probe: &mut [f64]) {
+    if let Some(phase) = term.phase() {
+        (probe[term.size()], probe[phase]) = (problem.space.radians(phase).recip(), 0.0);
     }
 }

@@ -1,6 +1,8 @@
 //! A model whose residuals are the signed roots of another's deviance, so that least squares on it
 //! finds the most likely fit.
 
+use std::ops::Range;
+
 use metrics_core::AlignedVec;
 use rand::Rng;
 
@@ -39,19 +41,27 @@ impl Model for Deviance<'_> {
         self.problem.model.has_derivatives()
     }
 
+    fn has_windows(&self) -> bool {
+        self.problem.model.has_windows()
+    }
+
     fn step_positions(&self) -> Vec<usize> {
         self.problem.model.step_positions()
     }
 
     fn instance(&self) -> Box<dyn Instance + '_> {
-        let (inner, slopes) = (self.problem.model.instance(), vec![0.0; self.levels.len()]);
-        Box::new(Roots { deviance: self, inner, at: Vec::new(), slopes })
+        let (inner, packed) = (self.problem.model.instance(), 0..self.levels.len());
+        let (at, slopes) = Default::default();
+        Box::new(Roots { deviance: self, inner, first: 0, packed, at, slopes })
     }
 }
 
 struct Roots<'a> {
     deviance: &'a Deviance<'a>,
     inner: Box<dyn Instance + 'a>,
+    /// The first row that is written, and the packed rows among those.
+    first: usize,
+    packed: Range<usize>,
     /// The values that were predicted last, and each root's slope there.
     at: Vec<f64>,
     slopes: Vec<f64>,
@@ -63,11 +73,13 @@ impl Instance for Roots<'_> {
         self.at.clear();
         self.inner.predict(values, out)?;
         let data = problem.data();
-        for (at, &row) in data.rows.iter().enumerate() {
-            let (root, slope) = loss.root(data.observed[at], out[row], data.weight(at));
+        self.slopes.clear();
+        for at in self.packed.clone() {
+            let out = &mut out[data.rows.at(at) - self.first];
+            let (root, slope) = loss.root(data.observed[at], *out, data.weight(at));
             // A robust loss would take a row with no finite prediction for an outlier.
-            out[row] = if out[row].is_finite() { levels[at] - root } else { f64::NAN };
-            self.slopes[at] = slope;
+            *out = if out.is_finite() { levels[at] - root } else { f64::NAN };
+            self.slopes.push(slope);
         }
         self.at.extend(values);
         Ok(())
@@ -83,9 +95,15 @@ impl Instance for Roots<'_> {
             self.predict(values, out)?;
         }
         self.inner.derivative(values, parameter, out)?;
-        let rows = &self.deviance.problem.data().rows;
-        rows.iter().zip(&self.slopes).for_each(|(&row, slope)| out[row] *= -slope);
+        let rows = self.packed.clone().map(|at| self.deviance.problem.data().rows.at(at));
+        rows.zip(&self.slopes).for_each(|(row, slope)| out[row - self.first] *= -slope);
         Ok(())
+    }
+
+    fn window(&mut self, rows: Range<usize>) {
+        (self.first, self.packed) = (rows.start, self.deviance.problem.data().packed(&rows));
+        self.at.clear();
+        self.inner.window(rows);
     }
 
     fn jumps(&mut self, values: &[f64], parameter: usize) -> Vec<f64> {

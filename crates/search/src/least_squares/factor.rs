@@ -12,6 +12,8 @@ use super::orthogonal::orthogonal_factor;
 
 /// Cholesky is trusted while each column keeps this share of its squared norm.
 const TRUSTED_PIVOT: f64 = 1e-9;
+/// A rough factor adds this share to each squared norm, which is well above their rounding.
+const RIDGE: f64 = 1e-12;
 /// A column that keeps less than this share of its norm is rounding error.
 pub(super) const DEPENDENT: f64 = 3e-14;
 
@@ -34,20 +36,25 @@ impl Factor {
 
     /// The same, or `None` if that would take a QR decomposition.
     pub fn by_cholesky(backend: Backend, columns: &[&[f64]]) -> Option<Self> {
-        Self::cholesky(columns.len() - 1, dots(backend, columns))
+        Self::cholesky(columns.len() - 1, dots(backend, columns), 0.0)
     }
 
-    fn cholesky(count: usize, dot: impl Fn(usize, usize) -> f64) -> Option<Self> {
+    /// From the dot products alone, with a ridge that holds back what they cannot resolve.
+    pub fn rough(count: usize, dot: impl Fn(usize, usize) -> f64) -> Option<Self> {
+        Self::cholesky(count, dot, RIDGE)
+    }
+
+    fn cholesky(count: usize, dot: impl Fn(usize, usize) -> f64, ridge: f64) -> Option<Self> {
         let mut gram = DMatrix::zeros(count + 1, count + 1);
         for (j, column) in gram.as_mut_slice().chunks_exact_mut(count + 1).enumerate() {
             // `b` gets spare length, so that an exact fit does not leave it a pivot of zero.
-            column[j] = nonzero(dot(j, j)) * if j == count { 4.0 } else { 1.0 };
+            column[j] = nonzero(dot(j, j)) * if j == count { 4.0 } else { 1.0 + ridge };
             (j + 1..=count).for_each(|i| column[i] = dot(j, i));
         }
         let lower = gram.cholesky()?.unpack_dirty();
         let weakest =
             (0..count).map(|j| lower[(j, j)].powi(2) / nonzero(dot(j, j))).fold(1.0, f64::min);
-        (weakest > TRUSTED_PIVOT).then_some(Self { lower, first: 0, weakest })
+        (weakest > TRUSTED_PIVOT || ridge > 0.0).then_some(Self { lower, first: 0, weakest })
     }
 
     /// From the same columns, their dot products, and the share of each one's norm that is noise.
@@ -61,7 +68,7 @@ impl Factor {
         if !(0..=count).all(|j| dot(j, j).is_finite()) {
             return None;
         }
-        if let Some(factor) = Self::cholesky(count, &dot) {
+        if let Some(factor) = Self::cholesky(count, &dot, 0.0) {
             return Some(factor);
         }
         let square = |j: usize| nonzero(dot(j, j));

@@ -49,10 +49,8 @@ impl Jacobian {
         parameters: &[usize],
         central: bool,
     ) -> Result<(), Halt> {
-        let (problem, count) = (evaluator.problem, parameters.len());
-        self.columns
-            .resize_with(count.max(self.columns.len()), || AlignedVec::zeroed(problem.rows()));
-        self.norms.resize(values.len(), 0.0);
+        let problem = evaluator.problem;
+        self.make_room(parameters.len(), problem.rows());
         if problem.model.has_derivatives() {
             evaluator.meter.charge()?;
             for (&parameter, column) in parameters.iter().zip(&mut self.columns) {
@@ -63,6 +61,32 @@ impl Jacobian {
             self.steps.resize(values.len(), 0.0);
             self.differences(evaluator, values, residual, parameters, central)?;
         }
+        self.measure(evaluator, residual, parameters);
+        Ok(())
+    }
+
+    /// Takes these condensed `columns` for the derivatives by `parameters`.
+    pub fn adopt<'c>(
+        &mut self,
+        evaluator: &Evaluator,
+        columns: impl Iterator<Item = &'c [f64]>,
+        residual: &[f64],
+        parameters: &[usize],
+    ) {
+        self.make_room(parameters.len(), residual.len());
+        self.columns.iter_mut().zip(columns).for_each(|(own, short)| own.copy_from_slice(short));
+        self.measure(evaluator, residual, parameters);
+    }
+
+    fn make_room(&mut self, count: usize, rows: usize) {
+        self.columns.resize_with(count.max(self.columns.len()), AlignedVec::default);
+        self.columns[..count].iter_mut().for_each(|column| column.resize(rows));
+    }
+
+    /// Mends and scales the columns, and takes their dot products.
+    fn measure(&mut self, evaluator: &Evaluator, residual: &[f64], parameters: &[usize]) {
+        let (problem, count) = (evaluator.problem, parameters.len());
+        self.norms.resize(problem.space.ranges.len(), 0.0);
         self.gram.resize((count + 1).pow(2), 0.0);
         self.scales.clear();
         self.scales.resize(count, 1.0);
@@ -72,9 +96,7 @@ impl Jacobian {
         for (at, column) in self.columns[..count].iter_mut().enumerate() {
             let mut square = self.gram[at * (count + 2)];
             if !square.is_finite() {
-                // Where the model is finite and its derivative is not, as for 0·ln 0, the limit is
-                // nearly always zero.
-                column.iter_mut().filter(|value| !value.is_finite()).for_each(|value| *value = 0.0);
+                mend(column);
                 (square, mended) = (problem.backend.dot(column, column), true);
                 self.is_blind |= square == 0.0;
             }
@@ -89,7 +111,6 @@ impl Jacobian {
             self.norms[parameter] =
                 (self.gram[at * (count + 2)].sqrt() * self.scales[at]).min(f64::MAX);
         }
-        Ok(())
     }
 
     fn multiply(&mut self, evaluator: &Evaluator, count: usize, residual: &[f64]) {
@@ -150,7 +171,7 @@ impl Jacobian {
             {
                 let column = &mut self.columns[at];
                 if behind.is_none() {
-                    let here = data.scaled.iter().zip(residual).map(|(y, residual)| y - residual);
+                    let here = data.scaled().iter().zip(residual).map(|(y, residual)| y - residual);
                     column.iter_mut().zip(here).for_each(|(ahead, here)| *ahead -= here);
                 }
                 let run = ahead - behind.unwrap_or(values[index]);
@@ -165,6 +186,11 @@ impl Jacobian {
         }
         Ok(())
     }
+}
+
+/// Where the model is finite and its derivative is not, as for 0·ln 0, the limit is nearly always zero.
+pub(crate) fn mend(derivative: &mut [f64]) {
+    derivative.iter_mut().for_each(|value| *value = if value.is_finite() { *value } else { 0.0 });
 }
 
 /// The values of one parameter at which a difference is taken.

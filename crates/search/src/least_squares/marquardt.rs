@@ -117,7 +117,7 @@ impl Solver {
                 let reached = self.project(evaluator, &mut trial, enabled, true)?;
                 if effort.precise && expected < rounding && reached <= squares + 4.0 * rounding {
                     damping *= 0.1;
-                    evaluator.settle(&trial, reached, &self.residual)?;
+                    self.settle(evaluator, &trial, reached)?;
                     break reached;
                 }
                 if reached < squares {
@@ -167,38 +167,34 @@ impl Solver {
         enabled: &[bool],
         central: bool,
     ) -> Result<Result<Linearized, Stop>, Halt> {
-        let Self { basis, jacobian, residual, .. } = self;
-        let Problem { space, structure, backend, .. } = evaluator.problem;
-        let mut parameters = List::from_slice(&space.nonlinear);
-        if enabled.contains(&false) {
-            let shapes = || {
-                structure
-                    .terms
-                    .iter()
-                    .zip(enabled)
-                    .filter(|(_, enabled)| **enabled)
-                    .flat_map(|(term, _)| &term.shape)
-            };
-            parameters.retain(|index| {
-                shapes().chain(structure.remainder.iter().flatten()).any(|used| used == index)
-            });
-        }
-        let mut solved = List::new();
-        for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
-            if space.ranges[term.size()].at_wall(values[term.size()]) {
-                parameters
-                    .extend(term.coefficients().filter(|&index| space.ranges[index].width() > 0.0));
-            } else {
-                solved.extend(basis.offsets[at]..basis.offsets[at + 1]);
-            }
-        }
-        parameters.retain(|&mut index| space.ranges[index].scale != Scale::Integer);
+        let problem = evaluator.problem;
+        let parameters = movable(problem, values, enabled);
         if parameters.is_empty() {
             return Ok(Err(Stop::Converged));
         }
-        jacobian.update(evaluator, values, residual, &parameters, central)?;
+        if self.basis.pass.is_some() && !self.has_slopes(problem, values, &parameters) {
+            self.basis.forget();
+            if !self.project(evaluator, &mut values.to_vec(), enabled, true)?.is_finite() {
+                return Ok(Err(Stop::NotFinite));
+            }
+        }
+        let Self { basis, jacobian, residual, is_rough, .. } = self;
+        let Problem { space, structure, backend, .. } = problem;
+        match &basis.pass {
+            None => jacobian.update(evaluator, values, residual, &parameters, central)?,
+            Some(pass) if pass.parameters != parameters => return Ok(Err(Stop::Stalled)),
+            Some(pass) => {
+                let places = (basis.active.len() - 1..).take(parameters.len());
+                let columns = places.map(|at| pass.condensed.column(at));
+                jacobian.adopt(evaluator, columns, residual, &parameters);
+            }
+        }
+        let mut solved = List::new();
         for (at, term) in structure.terms.iter().enumerate().filter(|&(at, _)| enabled[at]) {
             let column = basis.offsets[at];
+            if !space.ranges[term.size()].at_wall(values[term.size()]) {
+                solved.extend(column..basis.offsets[at + 1]);
+            }
             jacobian.norms[term.size()] =
                 (basis.dot(column, column).sqrt() * basis.scales[column]).min(f64::MAX);
         }
@@ -229,8 +225,9 @@ impl Solver {
         };
         // A redundant parameter's column is only noise once the others are projected out of it.
         let noise = if evaluator.problem.model.has_derivatives() { 1e-11 } else { 1e-7 };
-        let factor =
-            Factor::new(*backend, &columns, dot, |j| if j < first { DEPENDENT } else { noise });
+        let noise = |j: usize| if j < first { DEPENDENT } else { noise };
+        let rough = is_rough.then(|| Factor::rough(columns.len() - 1, dot)).flatten();
+        let factor = rough.or_else(|| Factor::new(*backend, &columns, dot, noise));
         kept.pop();
         if kept.is_empty() {
             return Ok(Err(jacobian.at_rest()));
@@ -241,6 +238,24 @@ impl Solver {
             factor: factor.after(first),
         }))
     }
+}
+
+/// The parameters that a descent moves: the enabled terms' shapes, and any coefficients on a bound.
+pub(super) fn movable(problem: &Problem, values: &[f64], enabled: &[bool]) -> List<usize> {
+    let Problem { space, structure, .. } = problem;
+    let terms = || structure.terms.iter().zip(enabled).filter(|(_, on)| **on).map(|(term, _)| term);
+    let mut parameters = List::from_slice(&space.nonlinear);
+    if enabled.contains(&false) {
+        let mut is_used = vec![false; values.len()];
+        let shapes = terms().map(|term| &term.shape).chain(&structure.remainder);
+        shapes.flatten().for_each(|&index| is_used[index] = true);
+        parameters.retain(|index| is_used[*index]);
+    }
+    for term in terms().filter(|term| space.ranges[term.size()].at_wall(values[term.size()])) {
+        parameters.extend(term.coefficients().filter(|&index| space.ranges[index].width() > 0.0));
+    }
+    parameters.retain(|&mut index| space.ranges[index].scale != Scale::Integer);
+    parameters
 }
 
 impl Linearized {

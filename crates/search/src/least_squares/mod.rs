@@ -2,6 +2,7 @@
 //! solved exactly at every point (variable projection, with Kaufman's Jacobian).
 
 mod basis;
+mod condensed;
 mod deviance;
 mod factor;
 mod jacobian;
@@ -9,15 +10,21 @@ mod marquardt;
 mod orthogonal;
 mod projection;
 mod refit;
+mod ties;
+
+use std::borrow::Cow;
 
 use basis::Basis;
 pub(crate) use basis::UNSEEN;
+use condensed::Wanted;
 pub(crate) use factor::Factor;
 use jacobian::Jacobian;
+pub(crate) use jacobian::mend;
 pub(crate) use marquardt::Effort;
 use metrics_core::AlignedVec;
 pub(crate) use orthogonal::orthogonal_factor;
 pub(crate) use refit::{Change, Refit, Rescaling};
+pub(crate) use ties::Ties;
 
 use crate::evaluation::{Evaluator, Halt};
 use crate::problem::Problem;
@@ -31,10 +38,14 @@ type List<T> = smallvec::SmallVec<[T; 12]>;
 pub(crate) struct Solver {
     basis: Basis,
     jacobian: Jacobian,
-    /// Data minus model, at the point projected last.
+    /// Data minus model, at the point projected last. It is condensed if the basis is.
     residual: AlignedVec,
+    /// That point, if so.
+    projected: Vec<f64>,
     /// For each frequency, the rate above which a point has no fit. It may be empty.
     pub ceilings: Vec<f64>,
+    /// Whether nearly dependent columns get a ridge, and not a QR decomposition that costs four times as much.
+    pub is_rough: bool,
 }
 
 /// How much of the prediction a term is.
@@ -52,8 +63,24 @@ impl Solver {
         self.jacobian.forget();
     }
 
-    pub fn residual(&self) -> &[f64] {
-        &self.residual
+    /// Data minus model on every fitted row, at the point projected last.
+    pub fn residual(&self, problem: &Problem) -> Cow<'_, [f64]> {
+        if self.basis.pass.is_none() {
+            return self.residual[..].into();
+        }
+        let mut residual = vec![0.0; problem.rows()];
+        problem.fill(&mut residual, |window, out| window.residual(&self.projected, out));
+        residual.into()
+    }
+
+    /// Makes the point projected last the start's best.
+    pub fn settle(
+        &self,
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        squares: f64,
+    ) -> Result<(), Halt> {
+        evaluator.settle(values, squares, self.basis.pass.is_none().then_some(&self.residual))
     }
 
     /// How far a unit change in each parameter moved the prediction, at the last Jacobian.
@@ -63,17 +90,20 @@ impl Solver {
 
     /// The size of each term at `values`, which were projected last with all terms enabled.
     pub fn term_sizes(&self, problem: &Problem, values: &[f64]) -> Vec<TermSize> {
-        let Basis { columns, scales, offsets, .. } = &self.basis;
+        let Basis { scales, offsets, .. } = &self.basis;
         let size = |(term, &column): (&crate::model::Term, &usize)| {
             let parts = column..column + term.coefficients().count();
             let squares = |part: usize| {
                 (values[term.size()] * scales[part] * self.basis.dot(part, part).sqrt()).powi(2)
             };
             let own = self.basis.dot(column, column);
-            let crowding = || columns[column].iter().map(|v| (v * v / own).powi(2)).sum::<f64>();
             TermSize {
                 squares: parts.clone().map(squares).sum::<f64>() / parts.len() as f64,
-                rows: if term.shape.is_empty() || own == 0.0 { 0.0 } else { crowding().recip() },
+                rows: if term.shape.is_empty() || own == 0.0 {
+                    0.0
+                } else {
+                    self.basis.rows_sharing(column)
+                },
             }
         };
         problem.structure.terms.iter().zip(offsets).map(size).collect()
@@ -87,7 +117,7 @@ impl Solver {
         enabled: &[bool],
         term: usize,
     ) -> Result<Option<[&[f64]; 2]>, Halt> {
-        let finite = self.basis.update(evaluator, values, enabled)?;
+        let finite = self.basis.update(evaluator, values, enabled, None)?;
         Ok(finite
             .then(|| [0, 1].map(|part| &self.basis.columns[self.basis.offsets[term] + part][..])))
     }
@@ -106,4 +136,43 @@ impl Solver {
             &self.jacobian.scales,
         ))
     }
+}
+
+/// The derivatives by some parameters and then the residual, as short columns with the same dot products.
+pub(crate) struct Short {
+    pub columns: Vec<Vec<f64>>,
+    /// About how many rows share each one's squares.
+    pub rows: Vec<f64>,
+}
+
+impl Short {
+    /// `None` unless the series is long, and its columns can be condensed.
+    pub fn at(
+        evaluator: &mut Evaluator,
+        values: &[f64],
+        parameters: &[usize],
+    ) -> Result<Option<Self>, Halt> {
+        let problem = evaluator.problem;
+        if !problem.has_windows() {
+            return Ok(None);
+        }
+        evaluator.meter.charge()?;
+        let shaped = problem.structure.terms.iter().filter(|term| !term.shape.is_empty());
+        let sizes = shaped.filter_map(|term| parameters.iter().position(|&own| own == term.size()));
+        let crowded = &Vec::from_iter(sizes);
+        let wanted = Wanted { coefficients: &[], probe: values, parameters, values, crowded };
+        Ok(wanted.condense(problem).map(|condensed| {
+            let columns = condensed.factor.column_iter();
+            let rows = columns.zip(&condensed.fourths).map(|(own, sum)| own.norm().powi(4) / sum);
+            Self {
+                rows: rows.collect(),
+                columns: (0..=parameters.len()).map(|at| condensed.column(at).to_vec()).collect(),
+            }
+        }))
+    }
+}
+
+/// About how many rows share a column's sum of `squares`.
+pub(crate) fn rows_sharing(column: &[f64], squares: f64) -> f64 {
+    column.iter().map(|value| (value * value / squares).powi(2)).sum::<f64>().recip()
 }

@@ -1,13 +1,19 @@
 //! Solves for the terms' coefficients, within their bounds.
 
 use super::factor::{DEPENDENT, Factor};
+use super::marquardt::movable;
 use super::{List, Solver};
 use crate::evaluation::{Evaluator, Halt};
 use crate::model::Term;
-use crate::problem::Space;
+use crate::problem::{Problem, Space};
 
 /// Below this Cholesky pivot, the coefficients get a step of iterative refinement.
 const REFINE_BELOW: f64 = 1e-4;
+
+/// Each pass along a long series mends about ten digits of the coefficients that it began with.
+const MOST_PASSES: usize = 4;
+/// Derivatives serve until a term's coefficients have moved by this share of its size.
+const MOVED: f64 = 0.02;
 
 impl Solver {
     /// Sets the coefficients of the enabled terms to their best values for the shapes in `values`,
@@ -23,13 +29,10 @@ impl Solver {
     ) -> Result<f64, Halt> {
         let problem = evaluator.problem;
         let mut rates = problem.structure.frequencies.iter().zip(&self.ceilings);
-        if rates.any(|(frequency, &ceiling)| frequency.rate(values).abs() > ceiling)
-            || !self.basis.update(evaluator, values, enabled)?
-        {
+        if rates.any(|(frequency, &ceiling)| frequency.rate(values).abs() > ceiling) {
             return Ok(f64::INFINITY);
         }
-        self.residual.resize(problem.rows());
-        let Some(mut squares) = self.solve_coefficients(evaluator, values, enabled, hold) else {
+        let Some(mut squares) = self.fit_terms(evaluator, values, enabled, hold)? else {
             return Ok(f64::INFINITY);
         };
         let terms = problem.structure.terms.iter().zip(enabled);
@@ -40,9 +43,61 @@ impl Solver {
             if problem.probed {
                 squares = self.verify(evaluator, values, squares)?;
             }
-            evaluator.settle(values, squares, &self.residual)?;
+            self.settle(evaluator, values, squares)?;
         }
         Ok(squares)
+    }
+
+    fn fit_terms(
+        &mut self,
+        evaluator: &mut Evaluator,
+        values: &mut [f64],
+        enabled: &[bool],
+        hold: bool,
+    ) -> Result<Option<f64>, Halt> {
+        let problem = evaluator.problem;
+        let has_windows = problem.has_windows() && !problem.probed;
+        if has_windows && !hold {
+            // These may be the coefficients of quite other shapes.
+            problem.structure.terms.iter().for_each(|term| values[term.size()] = 0.0);
+        }
+        for _ in 0..MOST_PASSES {
+            let slopes = || if hold { movable(problem, values, enabled) } else { List::new() };
+            if !self.basis.update(
+                evaluator,
+                values,
+                enabled,
+                has_windows.then(slopes).as_deref(),
+            )? {
+                return Ok(None);
+            }
+            let squares = self.solve_coefficients(evaluator, values, enabled, hold);
+            let (Some(squares), Some(pass)) = (squares, &self.basis.pass) else {
+                return Ok(squares);
+            };
+            if squares + problem.data().noise_floor() >= pass.condensed.resolution {
+                self.projected = values.to_vec();
+                return Ok(Some(squares));
+            }
+            self.basis.forget();
+        }
+        Ok(None)
+    }
+
+    /// Whether the last pass holds the derivatives by `parameters` at `values`, or near enough.
+    pub(super) fn has_slopes(
+        &self,
+        problem: &Problem,
+        values: &[f64],
+        parameters: &[usize],
+    ) -> bool {
+        let Some(pass) = &self.basis.pass else { return false };
+        let is_near = |term: &Term| {
+            let [then, now] = [&pass.values, values].map(|at| cartesian(&problem.space, term, at));
+            then.zip(now).all(|(then, now)| (then - now).abs() <= MOVED * values[term.size()].abs())
+        };
+        let mut shaped = problem.structure.terms.iter().filter(|term| !term.shape.is_empty());
+        pass.parameters[..] == *parameters && shaped.all(is_near)
     }
 
     fn solve_coefficients(
@@ -52,13 +107,15 @@ impl Solver {
         enabled: &[bool],
         hold: bool,
     ) -> Option<f64> {
-        let Self { basis, residual, .. } = self;
+        let Self { basis, residual, is_rough, .. } = self;
         let (problem, backend) = (evaluator.problem, evaluator.problem.backend);
         let (space, active) = (&problem.space, &basis.active);
         let columns = List::from_iter(active.iter().map(|&column| &basis.columns[column][..]));
         let (rest, shapes) = columns.split_last()?;
-        let factor =
-            Factor::new(backend, &columns, |i, j| basis.dot(active[i], active[j]), |_| DEPENDENT)?;
+        residual.resize(rest.len());
+        let dot = |i: usize, j: usize| basis.dot(active[i], active[j]);
+        let rough = is_rough.then(|| Factor::rough(shapes.len(), dot)).flatten();
+        let factor = rough.or_else(|| Factor::new(backend, &columns, dot, |_| DEPENDENT))?;
         let scale = |at: usize| basis.scales[active[at]];
         // Each enabled term, with its first place among the active columns.
         let placed = || {
@@ -137,7 +194,7 @@ impl Solver {
     ) -> Result<f64, Halt> {
         let data = evaluator.problem.data();
         evaluator.weighed_prediction(values, &mut self.residual)?;
-        self.residual.iter_mut().zip(data.scaled.iter()).for_each(|(value, y)| *value = y - *value);
+        self.residual.iter_mut().zip(data.scaled()).for_each(|(value, y)| *value = y - *value);
         let truth = evaluator.problem.backend.dot(&self.residual, &self.residual);
         if (truth - squares).abs() <= 1e-3 * squares + 1e-12 * data.squares {
             Ok(truth)
@@ -148,7 +205,11 @@ impl Solver {
 }
 
 /// The multiples of a term's columns that its parameters stand for.
-fn cartesian(space: &Space, term: &Term, values: &[f64]) -> impl Iterator<Item = f64> + use<> {
+pub(super) fn cartesian(
+    space: &Space,
+    term: &Term,
+    values: &[f64],
+) -> impl Iterator<Item = f64> + use<> {
     let (sin, cos) =
         term.phase().map_or((0.0, 1.0), |phase| (values[phase] * space.radians(phase)).sin_cos());
     [values[term.size()] * cos, values[term.size()] * sin]

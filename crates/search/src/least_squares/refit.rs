@@ -74,8 +74,7 @@ impl Rescaling {
     pub fn with_offset(problem: &Problem, predicted: &[f64]) -> Option<Self> {
         let data = problem.data();
         let metrics = [Metric::Slope, Metric::Intercept, Metric::RSquared];
-        let target = data.target(0..data.len(), problem.backend).ok()?;
-        let scores = target.scores(predicted, MetricSet::from_iter(metrics)).ok()?;
+        let scores = data.scores(predicted, MetricSet::from_iter(metrics), problem.backend).ok()?;
         let [slope, intercept, explained] = metrics.map(|metric| scores.get(metric).ok());
         Some(Self::new(predicted, slope?, intercept?, (1.0 - explained?) * data.variation))
     }
@@ -84,7 +83,7 @@ impl Rescaling {
     pub fn through_zero(problem: &Problem, predicted: &[f64]) -> Option<Self> {
         let (data, mut weighed) = (problem.data(), predicted.to_vec());
         problem.weigh(&mut weighed);
-        let overlap = problem.backend.dot(&weighed, &data.scaled);
+        let overlap = problem.backend.dot(&weighed, data.scaled());
         let slope = overlap / problem.backend.dot(&weighed, &weighed);
         slope.is_finite().then(|| Self::new(predicted, slope, 0.0, data.squares - slope * overlap))
     }

@@ -3,16 +3,21 @@
 mod closure;
 mod parameter;
 mod quantity;
+mod row_list;
 mod structure;
 
 pub use closure::{CostModel, FnModel, IntoModelResult, from_cost, from_fn, from_simulator};
 pub use parameter::{Parameter, Scale};
 pub use quantity::Quantity;
+pub use row_list::RowList;
 pub use structure::{Coefficient, Frequency, Structure, Term};
 
 /// Why a model could not evaluate one candidate. It costs that candidate and nothing more, unless
 /// it is a [`Fatal`](crate::Fatal).
 pub type ModelError = Box<dyn std::error::Error + Send + Sync>;
+
+/// The most rows in a [window](Instance::window). A few dozen columns of them fit in cache.
+pub const WINDOW: usize = 1024;
 
 /// A series of predictions that depends on named parameters.
 ///
@@ -32,6 +37,12 @@ pub trait Model: Sync {
 
     /// Whether [`Instance::derivative`] works. If not, finite differences stand in.
     fn has_derivatives(&self) -> bool {
+        false
+    }
+
+    /// Whether [`Instance::window`] works, and there are enough rows for it to pay. A model with
+    /// derivatives is then fitted on all threads, and without whole columns of them.
+    fn has_windows(&self) -> bool {
         false
     }
 
@@ -109,6 +120,12 @@ pub trait Instance: Send {
     ) -> Result<(), ModelError> {
         let _ = (values, parameter, out);
         Err("the model has no derivatives".into())
+    }
+
+    /// Confines later predictions and derivatives to these neighbouring `rows`, so that `out` holds
+    /// only those. It is called only if the model [has windows](Model::has_windows).
+    fn window(&mut self, rows: std::ops::Range<usize>) {
+        let _ = rows;
     }
 
     /// The values of one of the [step positions](Model::step_positions) at which some row's

@@ -10,6 +10,7 @@ pub(crate) use likelihood::{BISQUARE, RowLoss, bisquare_pulls};
 pub use loss::Loss;
 
 use crate::error::Error;
+use crate::model::RowList;
 
 /// The size of each row's noise, as far as it is known. The default is one unknown size.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,14 +42,14 @@ impl<'a> Noise<'a> {
     }
 
     /// The weights of the fitted `rows`, unless they are all 1.
-    pub(crate) fn weights_of(&self, rows: &[usize]) -> Option<Vec<f64>> {
+    pub(crate) fn weights_of(&self, rows: &RowList) -> Option<Vec<f64>> {
         // Beside known errors, the weights' common factor would pass for a smaller noise.
         let mean = self.sigma.and(self.weights).map_or(1.0, |weights| {
             rows.iter().map(|&row| weights[row]).sum::<f64>() / rows.len() as f64
         });
         self.weights
             .or(self.sigma)
-            .map(|_| rows.iter().map(|&row| self.weight(row) / mean).collect())
+            .map(|_| (0..rows.len()).map(|at| self.weight(rows.at(at)) / mean).collect())
     }
 
     pub(crate) fn check(&self, observed: &[f64]) -> Result<(), Error> {

@@ -244,7 +244,7 @@ fn fitted_frame(
     let (mut base, mut moved) = (vec![0.0; rows + count], values.to_vec());
     evaluator.weighed_prediction(values, &mut base[..rows])?;
     let squares =
-        base.iter().zip(problem.data().scaled.iter()).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
+        base.iter().zip(problem.data().scaled()).map(|(x, y)| (x - y).powi(2)).sum::<f64>();
     // On a long series, other goals' optima lie within a few standard errors of this point.
     let share = (5.0 / (rows as f64).sqrt()).min(0.2);
     let size = share * (squares.min(problem.backend.dot(&base, &base)) / count as f64).sqrt();

@@ -1,4 +1,7 @@
 //! Random descent: change one parameter, and keep the change if it helps.
+//!
+//! Steps take thousands of tries to meet a frequency's narrow basin. So where scans can show the basins,
+//! they propose the point to begin at, and the stage's own goal judges it.
 
 use std::ops::ControlFlow;
 
@@ -7,6 +10,7 @@ use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
 
 use super::coordinates;
+use super::explore::Explore;
 use super::guess::{self, Entry, decades};
 use crate::evaluation::{Evaluator, Halt};
 use crate::model::Scale;
@@ -29,17 +33,30 @@ pub(crate) struct Descent {
 }
 
 impl Descent {
-    pub fn new(entry: &Entry, evaluator: &mut Evaluator, stream: &mut Stream) -> Self {
-        let values = entry.point(&evaluator.problem.space.free, evaluator, stream);
+    pub fn new(
+        entry: &Entry,
+        evaluator: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<Self, Halt> {
+        let mut values = entry.point(&evaluator.problem.space.free, evaluator, stream);
+        if evaluator.problem.is_scannable() {
+            let cost = evaluator.cost(&values)?;
+            let search = Explore::scanning(entry, evaluator.problem);
+            if let Some(scanned) = search.finish_apart(evaluator, stream)?
+                && evaluator.cost(&scanned)? < cost
+            {
+                values = scanned;
+            }
+        }
         let widths = coordinates::widths(evaluator, &values, stream);
         let steps = widths.iter().map(|width| 0.1 * width).collect();
-        Self {
+        Ok(Self {
             point: coordinates::encode(evaluator.problem, &values),
             values,
             cost: None,
             widths,
             steps,
-        }
+        })
     }
 
     pub fn step(

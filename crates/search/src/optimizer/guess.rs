@@ -89,7 +89,7 @@ pub(super) fn redraw(
     let bounded = which.iter().all(|&index| ranges[index].width().is_finite());
     if !bounded || stream.random_bool(SUGGESTED) {
         let mut suggested = values.to_vec();
-        let row = problem.data.as_ref().map_or(0, |data| data.rows[row]);
+        let row = problem.data.as_ref().map_or(0, |data| data.rows.at(row));
         if evaluator.runner.instance.suggest(&mut suggested, which, row, stream) {
             for &index in which.iter().filter(|&&index| is_open(index)) {
                 let (range, signs) = (&ranges[index], [suggested[index], -suggested[index]]);

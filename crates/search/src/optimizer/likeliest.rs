@@ -3,7 +3,6 @@
 use super::explore::Explore;
 use super::guess::Entry;
 use crate::evaluation::{Evaluator, Halt};
-use crate::evidence::Scanner;
 use crate::least_squares::{Change, Refit};
 use crate::noise::RowLoss;
 use crate::problem::Stream;
@@ -35,12 +34,9 @@ pub(crate) fn likeliest(
         let mut least = f64::INFINITY;
         for entry in [Entry::From(values.clone())].into_iter().chain((1..=fresh).map(Entry::Fresh))
         {
-            let (mut search, mut scanner) = (Explore::once_from(&entry), Scanner::default());
-            while search.step(evaluator, solver, &mut scanner, stream)?.is_continue() {}
+            let found = Explore::once_from(&entry).finish(evaluator, solver, stream)?;
             // The fit's own basin wins ties.
-            if let Some(best) =
-                evaluator.record.best.take().filter(|own| own.cost < least * (1.0 - 1e-6))
-            {
+            if let Some(best) = found.filter(|own| own.cost < least * (1.0 - 1e-6)) {
                 (least, *values) = (best.cost, best.values);
             }
         }

@@ -29,7 +29,12 @@ pub(super) fn polish(
         && problem.structure.remainder.is_some()
         && evaluator.record.best.is_none()
     {
-        approach_scale(evaluator, solver, &mut values, &all)?;
+        match &problem.sample {
+            Some(sample) => Evaluator::apart(sample, &mut evaluator.meter, |own| {
+                approach_scale(own, &mut Solver::default(), &mut values, &all)
+            }),
+            None => approach_scale(evaluator, solver, &mut values, &all),
+        }?;
     }
     for _ in 0..ATTEMPTS {
         if solver
@@ -57,7 +62,7 @@ fn approach_scale(
     let (problem, data) = (evaluator.problem, evaluator.problem.data());
     let squares = solver.project(evaluator, values, all, true)?;
     let mut predicted = vec![0.0; data.len()];
-    data.prediction(solver.residual(), &mut predicted);
+    data.prediction(&solver.residual(problem), &mut predicted);
     if let Some(rescaled) = Rescaling::with_offset(problem, &predicted)
         && squares.is_finite()
         && squares > 1.1 * rescaled.squares + data.noise_floor()

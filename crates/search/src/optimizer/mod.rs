@@ -7,6 +7,7 @@ mod explore;
 mod guess;
 mod likeliest;
 mod local;
+mod newton;
 mod probe;
 mod resist;
 mod trimming;
@@ -25,16 +26,20 @@ use crate::evidence::Scanner;
 use crate::least_squares::Solver;
 use crate::method::Optimizer;
 use crate::names::by_name;
-use crate::problem::Stream;
+use crate::problem::{Problem, Stream};
 use crate::stop::Stop;
 pub(crate) use explore::{AGREEMENT, Findings, Precedent, RIVAL};
 pub(crate) use guess::Entry;
+
+/// Nearly all of a random descent's evaluations go to finding basins: all but one in about this many.
+const SAVED_BY_SCANS: u64 = 20;
 
 /// One start's optimizer. A step that is halted leaves it valid.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum State {
     Descent(descent::Descent),
     Cma(Box<cma::Cma>),
+    Newton(newton::Newton),
     Local(Entry),
     Explore(Box<explore::Explore>),
     Trimming(trimming::Trimming),
@@ -65,9 +70,13 @@ impl State {
         let problem = evaluator.problem;
         Ok(match optimizer {
             Optimizer::RandomDescent => {
-                Self::Descent(descent::Descent::new(entry, evaluator, stream))
+                Self::Descent(descent::Descent::new(entry, evaluator, stream)?)
             }
             Optimizer::CmaEs => Self::Cma(Box::new(cma::Cma::new(entry, evaluator, stream)?)),
+            Optimizer::Newton => match newton::Newton::new(entry, evaluator)? {
+                Some(newton) => Self::Newton(newton),
+                None => Self::begin(Optimizer::CmaEs, entry, precedent, evaluator, stream)?,
+            },
             Optimizer::LeastSquares => Self::Local(entry.clone()),
             Optimizer::Trimming => {
                 Self::Trimming(trimming::Trimming::new(entry, evaluator, stream)?)
@@ -99,6 +108,14 @@ impl State {
             }
             Self::Descent(descent) => descent.step(evaluator, stream)?,
             Self::Cma(cma) => cma.step(evaluator, stream)?,
+            Self::Newton(newton) => match newton.step(evaluator)? {
+                Some(flow) => flow,
+                None => {
+                    let entry = Entry::From(newton.values.clone());
+                    *self = Self::begin(Optimizer::CmaEs, &entry, None, evaluator, stream)?;
+                    ControlFlow::Continue(())
+                }
+            },
             Self::Explore(explore) => explore.step(evaluator, solver, scanner, stream)?,
             Self::Trimming(trimming) => trimming.step(evaluator, stream)?,
         };
@@ -108,15 +125,23 @@ impl State {
 
 impl Optimizer {
     /// The plateau that stops a start if its stage names none. A last stage runs for longer.
-    pub(crate) fn plateau(self, parameters: u64, hands_over: bool) -> Option<Plateau> {
+    pub(crate) fn plateau(self, problem: &Problem, hands_over: bool) -> Option<Plateau> {
         let gain = if hands_over { 1e-3 } else { 1e-7 };
-        let applies = self == Self::RandomDescent || self == Self::CmaEs && hands_over;
-        applies.then_some(Plateau { gain, evaluations: 300 * (parameters + 1) })
+        let applies =
+            self == Self::RandomDescent || matches!(self, Self::CmaEs | Self::Newton) && hands_over;
+        applies.then(|| Plateau { gain, evaluations: self.scaled(300, problem, hands_over) })
     }
 
     /// Evaluations per start in one round.
-    pub(crate) fn quota(self, parameters: u64) -> u64 {
-        if self.needs_residuals() { 500 } else { 40 * (parameters + 1) }
+    pub(crate) fn quota(self, problem: &Problem, hands_over: bool) -> u64 {
+        if self.needs_residuals() { 500 } else { self.scaled(40, problem, hands_over) }
+    }
+
+    /// So many evaluations for `each` parameter, or fewer for a scout that a scan has put in its basin.
+    fn scaled(self, each: u64, problem: &Problem, hands_over: bool) -> u64 {
+        let is_placed = self == Self::RandomDescent && hands_over && problem.is_scannable();
+        let evaluations = each * (problem.space.free.len() as u64 + 1);
+        if is_placed { evaluations / SAVED_BY_SCANS } else { evaluations }
     }
 }
 

@@ -119,7 +119,7 @@ fn misses(evaluator: &mut Evaluator, values: &[f64]) -> Result<Vec<f64>, Halt> {
     let data = evaluator.problem.data();
     let mut sizes = vec![0.0; data.len()];
     evaluator.weighed_prediction(values, &mut sizes)?;
-    for (size, y) in sizes.iter_mut().zip(data.scaled.iter()) {
+    for (size, y) in sizes.iter_mut().zip(data.scaled()) {
         *size = ((y - *size).abs() / data.unit).min(f64::INFINITY);
     }
     Ok(sizes)

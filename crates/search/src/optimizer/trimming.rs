@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use super::explore::Explore;
 use super::guess::{Entry, decades};
 use crate::evaluation::{Evaluator, Halt};
-use crate::evidence::Scanner;
 use crate::least_squares::{Change, Refit};
 use crate::problem::Stream;
 
@@ -65,9 +64,8 @@ impl Trimming {
             evaluator,
             Change::Weights(weights),
             |Refit { evaluator, solver, .. }| {
-                let (mut search, mut scanner) = (Explore::once(self.searches), Scanner::default());
-                while search.step(evaluator, solver, &mut scanner, stream)?.is_continue() {}
-                Ok(evaluator.record.best.take().map(|best| best.values))
+                let best = Explore::once(self.searches).finish(evaluator, solver, stream)?;
+                Ok(best.map(|best| best.values))
             },
         )?;
         self.searches += 1;

@@ -14,6 +14,8 @@ const AGREE_ON_ALL_ROWS: usize = 3;
 const MAX_SEARCHES: usize = 400;
 /// Rows × parameters × evaluations that a stage may spend on disagreement: a few seconds.
 const WORK: f64 = 2e10;
+/// A crowd of terms mostly moves a few at a time, and its evaluations cost like so many parameters.
+const MOVING_IN_A_CROWD: usize = 36;
 /// The most per parameter for a model without derivatives, whose runs may be far slower.
 const BLACK_BOX_RUNS: u64 = 5000;
 
@@ -42,8 +44,9 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits)
         } else {
             BLACK_BOX_RUNS * (free as u64 + 1)
         };
+        let moving = if problem.is_crowded() { MOVING_IN_A_CROWD } else { free };
         let search = |rows: usize, agree: usize| {
-            let give_up = (WORK / ((rows + 200) * (free + 8)) as f64) as u64;
+            let give_up = (WORK / ((rows + 200) * (moving + 8)) as f64) as u64;
             let starts = if unlimited { MAX_SEARCHES } else { MAX_STARTS };
             Stage {
                 give_up: unlimited.then_some(give_up.clamp(100 * free as u64, most)),
@@ -74,6 +77,9 @@ pub(crate) fn automatic(problem: &Problem, goal: Option<&Goal>, limits: &Limits)
         // Another goal may prefer another of the basins that least squares found.
         plan = plan.ending_on(goal).keep(3);
         plan.stages[0].share = Some(0.5);
+        if let Some(last) = plan.stages.last_mut().filter(|_| problem.has_windows()) {
+            last.optimizer = Optimizer::Newton;
+        }
         if goal.has_absolute_errors() && !problem.space.nonlinear.is_empty() {
             let sampled =
                 problem.sample.is_some() && goal.parts.iter().all(|part| part.rows.is_none());

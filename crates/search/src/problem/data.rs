@@ -1,11 +1,14 @@
 //! The rows that a fit may see.
 
+use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use metrics_core::{AlignedVec, Backend, Target};
+use metrics_core::{AlignedVec, Backend, MetricSet, Pairs, Scores, Target};
 
 use super::segments::Segments;
 use crate::error::Error;
+use crate::model::RowList;
 use crate::noise::Noise;
 
 /// The observations that a [`Search`](crate::Search) fits a model to.
@@ -21,7 +24,7 @@ pub struct Series<'a> {
 /// A subset of the rows, packed together with its observations and weights.
 pub(crate) struct Data {
     /// The model's row for each packed row, ascending.
-    pub rows: Vec<usize>,
+    pub rows: RowList,
     /// The same rows as ranges, which are quicker to copy.
     pub(super) runs: Vec<Range<usize>>,
     /// The packed rows of each separate record.
@@ -38,10 +41,10 @@ pub(crate) struct Data {
     pub factors: Option<AlignedVec>,
     /// A common factor that keeps squares of very large or small data within range.
     pub unit: f64,
-    /// The observations times `factors`.
-    pub scaled: AlignedVec,
+    /// The observations times `factors`, once they are asked for.
+    pub(super) scaled: OnceLock<AlignedVec>,
     pub total_weight: f64,
-    /// The sum of squares of `scaled`.
+    /// The sum of squares of the scaled observations.
     pub squares: f64,
     /// The same, about the weighted mean.
     pub variation: f64,
@@ -65,19 +68,19 @@ impl Series<'_> {
         let part = |held_out: bool| {
             let usable =
                 |&row: &usize| !self.observed[row].is_nan() && self.noise.weight(row) > 0.0;
-            let mut rows = Vec::with_capacity(len);
-            rows.extend(
-                (0..len)
-                    .filter(|&row| held.get(row).is_some_and(|&h| h) == held_out)
-                    .filter(usable),
-            );
-            let mut observed = AlignedVec::zeroed(rows.len());
-            observed.iter_mut().zip(&rows).for_each(|(y, &row)| *y = self.observed[row]);
+            let is_in_part = |&row: &usize| held.get(row).is_some_and(|&h| h) == held_out;
+            let rows = RowList::from_iter((0..len).filter(is_in_part).filter(usable));
+            let observed = match rows.len() == len {
+                true => self.observed.into(),
+                false => (0..rows.len()).map(|at| self.observed[rows.at(at)]).collect(),
+            };
             let (weights, segments) = (self.noise.weights_of(&rows), segments.among(&rows));
             let known_errors = self.noise.sigma.is_some();
             (!rows.is_empty()).then(|| Data {
                 segments,
-                times: self.times.map(|times| rows.iter().map(|&row| times[row]).collect()),
+                times: self
+                    .times
+                    .map(|times| (0..rows.len()).map(|at| times[rows.at(at)]).collect()),
                 known_errors,
                 ..Data::new(rows, observed, weights)
             })
@@ -90,12 +93,17 @@ impl Series<'_> {
 }
 
 impl Data {
-    pub fn new(rows: Vec<usize>, observed: AlignedVec, weights: Option<Vec<f64>>) -> Self {
-        let runs =
-            rows.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect();
+    pub fn new(rows: RowList, observed: AlignedVec, weights: Option<Vec<f64>>) -> Self {
+        let runs = match rows.len() {
+            len if rows.before(len) == len => Vec::from_iter(std::iter::once(0..len)),
+            _ => rows.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[0] + run.len()).collect(),
+        };
         let weight = |row: usize| weights.as_ref().map_or(1.0, |weights| weights[row]);
-        let largest =
-            observed.iter().fold(0.0, |most, y| if y.abs() > most { y.abs() } else { most });
+        let (mut largest, mut total_weight, mut sum) = (0.0, 0.0, 0.0);
+        for (row, y) in observed.iter().enumerate() {
+            largest = if y.abs() > largest { y.abs() } else { largest };
+            (total_weight, sum) = (total_weight + weight(row), sum + weight(row) * y);
+        }
         let size = largest
             * weights.as_ref().map_or(1.0, |w| w.iter().copied().fold(0.0, f64::max).sqrt());
         let unit = if size.is_normal() && !(1e-50..1e50).contains(&size) {
@@ -103,24 +111,14 @@ impl Data {
         } else {
             1.0
         };
-        let mut scaled = AlignedVec::from(&observed[..]);
-        let factors = (weights.is_some() || unit != 1.0).then(|| {
-            let mut factors = AlignedVec::zeroed(observed.len());
-            for (row, (factor, y)) in factors.iter_mut().zip(scaled.iter_mut()).enumerate() {
-                *factor = weight(row).sqrt() * unit;
-                *y *= *factor;
-            }
-            factors
-        });
-        let (total_weight, sum) = (0..observed.len()).fold((0.0, 0.0), |(total, sum), row| {
-            (total + weight(row), sum + weight(row) * observed[row])
-        });
+        let factors: Option<AlignedVec> = (weights.is_some() || unit != 1.0)
+            .then(|| (0..observed.len()).map(|row| weight(row).sqrt() * unit).collect());
         let mean = sum / total_weight;
         let (squares, variation) =
             (0..observed.len()).fold((0.0, 0.0), |(squares, variation), row| {
                 let factor = factors.as_ref().map_or(1.0, |factors| factors[row]);
                 (
-                    squares + scaled[row].powi(2),
+                    squares + (observed[row] * factor).powi(2),
                     variation + (factor * (observed[row] - mean)).powi(2),
                 )
             });
@@ -135,7 +133,7 @@ impl Data {
             weights,
             factors,
             unit,
-            scaled,
+            scaled: OnceLock::new(),
             total_weight,
             squares,
             variation,
@@ -144,20 +142,44 @@ impl Data {
     }
 
     /// The same rows under other `weights`, without those whose weight is zero.
-    pub fn reweighed(&self, weights: &[f64], known_errors: bool) -> Self {
-        let kept = Vec::from_iter((0..self.len()).filter(|&at| weights[at] > 0.0));
+    pub fn reweighed(&self, weights: Vec<f64>, known_errors: bool) -> Self {
+        if weights.iter().all(|&weight| weight > 0.0) {
+            let all = Self::new(self.rows.clone(), self.observed.clone(), Some(weights));
+            let (segments, times) = (self.segments.clone(), self.times.clone());
+            return Self { segments, times, known_errors, ..all };
+        }
+        let kept = RowList::from_iter((0..self.len()).filter(|&at| weights[at] > 0.0));
         let pick = |values: &[f64]| Vec::from_iter(kept.iter().map(|&at| values[at]));
-        let rows = kept.iter().map(|&at| self.rows[at]).collect();
+        let rows = kept.iter().map(|&at| self.rows.at(at)).collect();
         Self {
             segments: Segments::starting_at(self.segments.iter().map(|own| own.start)).among(&kept),
             times: self.times.as_deref().map(pick),
             known_errors,
-            ..Self::new(rows, pick(&self.observed)[..].into(), Some(pick(weights)))
+            ..Self::new(
+                rows,
+                kept.iter().map(|&at| self.observed[at]).collect(),
+                Some(pick(&weights)),
+            )
         }
     }
 
     pub fn len(&self) -> usize {
         self.observed.len()
+    }
+
+    /// The observations, scaled as the residuals are.
+    pub fn scaled(&self) -> &[f64] {
+        let Some(factors) = &self.factors else { return &self.observed };
+        let scale = || self.observed.iter().zip(factors.iter()).map(|(y, by)| y * by).collect();
+        self.scaled.get_or_init(scale)
+    }
+
+    /// This subset's rows of a series over all of the model's rows.
+    pub fn among<'s>(&self, series: &'s [f64]) -> Cow<'s, [f64]> {
+        match &self.runs[..] {
+            [run] => series[run.clone()].into(),
+            _ => self.rows.iter().map(|&row| series[row]).collect(),
+        }
     }
 
     /// A packed row's weight, which is 1 if there are none.
@@ -167,8 +189,7 @@ impl Data {
 
     /// The packed rows that come from the model's `rows`.
     pub fn packed(&self, rows: &Range<usize>) -> Range<usize> {
-        let before = |row: usize| self.rows.partition_point(|&packed| packed < row);
-        before(rows.start)..before(rows.end)
+        self.rows.before(rows.start)..self.rows.before(rows.end)
     }
 
     /// Copies this subset's rows out of a series over all of the model's rows.
@@ -178,6 +199,17 @@ impl Data {
             out[next..next + run.len()].copy_from_slice(&series[run.clone()]);
             next += run.len();
         }
+    }
+
+    /// The scores of a prediction of the packed rows. For many predictions, make a target.
+    pub fn scores(
+        &self,
+        predicted: &[f64],
+        metrics: MetricSet,
+        backend: Backend,
+    ) -> Result<Scores, metrics_core::Error> {
+        let pairs = Pairs::new(predicted, &self.observed).backend(backend);
+        self.weights.as_ref().map_or(pairs, |weights| pairs.weights(weights)).scores(metrics)
     }
 
     pub fn target(&self, packed: Range<usize>, backend: Backend) -> Result<Target, Error> {
@@ -199,8 +231,17 @@ impl Data {
 
     /// The step that the observations were rounded to, if that makes many of them equal.
     pub fn resolution(&self) -> Option<f64> {
-        let mut sorted = self.observed.to_vec();
-        sorted.sort_unstable_by(f64::total_cmp);
+        let sorted = |stride: usize| {
+            let mut sorted = Vec::from_iter(self.observed.iter().copied().step_by(stride));
+            sorted.sort_unstable_by(f64::total_cmp);
+            sorted.windows(2).any(|pair| pair[0] == pair[1]).then_some(sorted)
+        };
+        // If half of all rows repeat another, so do some of these, which spares most long series the sort.
+        let stride = self.len().isqrt() / 8;
+        if stride > 1 {
+            sorted(stride)?;
+        }
+        let sorted = sorted(1)?;
         let runs = Vec::from_iter(sorted.chunk_by(|a, b| a == b).map(|run| (run[0], run.len())));
         let step = runs.windows(2).map(|pair| pair[1].0 - pair[0].0).reduce(f64::min)?;
         let is_on_grid = |&(value, _): &(f64, usize)| {

@@ -50,6 +50,17 @@ pub(crate) enum Stray {
 }
 
 impl Lattice {
+    /// The lattice of points that ascend in exactly even steps, as most records do. It takes one pass.
+    pub fn filled_by(points: &[f64]) -> Option<Self> {
+        let origin = *points.first()?;
+        let step = (points.last()? - origin) / (points.len() - 1) as f64;
+        let is_on = |(x, cell): (&f64, u32)| {
+            (x - origin - f64::from(cell) * step).abs() < NEGLIGIBLE[0] * step
+        };
+        (step.is_normal() && points.iter().zip(0..).all(is_on))
+            .then_some(Self { step, stray: Stray::None })
+    }
+
     /// The coarsest lattice of these ascending points that has at most `most` steps.
     pub fn find(sorted: &[f64], typical_gap: f64, most: f64) -> Option<Self> {
         let span = sorted.last()? - sorted[0];

@@ -1,5 +1,6 @@
 //! A model and its data, checked and prepared for searching.
 
+mod bandwidth;
 mod data;
 mod goal;
 mod lattice;
@@ -8,6 +9,7 @@ mod sampling;
 mod segments;
 mod space;
 mod variants;
+mod windows;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -26,6 +28,7 @@ pub(crate) use order::Order;
 pub(crate) use sampling::{CELLS_PER_CYCLE, Sampling};
 pub use segments::Segments;
 pub(crate) use space::{Range, Space};
+pub(crate) use windows::Window;
 
 /// Every random stream. Its state is small and serializable.
 pub(crate) type Stream = rand_xoshiro::Xoshiro256PlusPlus;
@@ -35,6 +38,9 @@ const SAMPLE_ROWS: usize = 4096;
 const SAMPLE_ROWS_PER_PARAMETER: usize = 64;
 /// The share of a sample that is drawn evenly. The rest favours rows far from the mean.
 const EVENLY: f64 = 0.7;
+
+/// From this many shapes, of at most this many parameters, moving a few at a time is quicker than all.
+const CROWD: (usize, usize) = (10, 4);
 
 pub(crate) struct Problem<'a> {
     pub model: ModelRef<'a>,
@@ -49,6 +55,8 @@ pub(crate) struct Problem<'a> {
     /// How the axis of each of the structure's frequencies is sampled.
     pub samplings: Vec<Arc<Sampling>>,
     pub backend: Backend,
+    /// Whether the windows of a long series are spread over threads.
+    pub parallel: bool,
     /// A much shorter problem with nearly the same optima, if the series is long and the model can
     /// be evaluated on some rows alone.
     pub sample: Option<Box<Problem<'a>>>,
@@ -107,7 +115,11 @@ impl<'a> Problem<'a> {
             }),
         };
         let samplings = share_by_axis(&structure, |axis, _| {
-            Sampling::new(data.iter().flat_map(|data| &data.rows).map(|&row| axis[row]).collect())
+            Sampling::new(match &data {
+                Some(data) if data.len() == axis.len() => axis.clone(),
+                Some(data) => data.among(axis).into(),
+                None => Arc::default(),
+            })
         });
         let space = Space::new(parameters, &structure, &samplings);
         let whole = Self {
@@ -119,6 +131,7 @@ impl<'a> Problem<'a> {
             space,
             samplings,
             backend,
+            parallel: false,
             sample: None,
             orders: OnceLock::new(),
         };
@@ -159,13 +172,18 @@ impl<'a> Problem<'a> {
 
     /// Scales a column as least squares scales the residuals.
     pub fn weigh(&self, column: &mut [f64]) {
+        self.weigh_from(0, column);
+    }
+
+    /// The same for a column that begins at the packed row `first`.
+    fn weigh_from(&self, first: usize, column: &mut [f64]) {
         if let Some(factors) = &self.data().factors {
             self.backend.vectorize(
                 #[inline(always)]
                 || {
                     column
                         .iter_mut()
-                        .zip(factors.iter())
+                        .zip(&factors[first..])
                         .for_each(|(value, factor)| *value *= factor)
                 },
             );
@@ -197,7 +215,8 @@ impl<'a> Problem<'a> {
         let rates = [rate(range.lo), rate(range.hi), rate(zero)];
         let lo = rates.into_iter().filter(|rate| rate.is_finite()).reduce(f64::min).unwrap_or(0.0);
         let hi = rates.into_iter().fold(0.0, f64::max);
-        (lo, if hi.is_finite() && hi > lo { hi } else { top.max(2.0 * lo) })
+        let is_idle = self.samplings[at].is_narrowed && 2.0 * lo < top && top < hi;
+        (lo, if hi.is_finite() && hi > lo && !is_idle { hi } else { top.max(2.0 * lo) })
     }
 
     /// Sets a frequency to this rate, or to its opposite if only that is allowed. Returns whether
@@ -210,6 +229,27 @@ impl<'a> Problem<'a> {
             .map(|rate| frequency.value_for(rate, values))
             .find(|&value| range.contains(value));
         value.map(|value| values[frequency.parameter] = range.confine(value)).is_some()
+    }
+
+    /// Whether all that is not linear is the frequencies of plain sinusoids, whose basins scans show.
+    pub fn is_scannable(&self) -> bool {
+        let shapes = &self.space.nonlinear;
+        !shapes.is_empty() && shapes.iter().all(|&index| self.structure.is_plain(index))
+    }
+
+    /// Whether there are many terms that each have a small shape of their own, as a spectrum's peaks do.
+    pub fn is_crowded(&self) -> bool {
+        let Structure { terms, remainder, frequencies, .. } = &*self.structure;
+        let is_free = |index: &&usize| self.space.nonlinear.binary_search(index).is_ok();
+        let shapes = || terms.iter().map(|term| term.shape.iter().filter(is_free).count());
+        shapes().filter(|&count| count > 0).count() >= CROWD.0
+            && shapes().all(|count| count <= CROWD.1)
+            && shapes().sum::<usize>() == self.space.nonlinear.len()
+            && remainder.iter().flatten().find(is_free).is_none()
+            && terms.iter().all(|term| term.phase().is_none())
+            && frequencies.is_empty()
+            && self.model.has_derivatives()
+            && self.model.step_positions().is_empty()
     }
 
     /// For each term, that it takes part in a fit.
@@ -229,7 +269,18 @@ impl<'a> Problem<'a> {
             return None;
         }
         let (packed, weights) = importance_sample(data, size);
-        self.restricted(source, &packed, weights, EVENLY.recip())
+        let mut sample = self.restricted(source, &packed, weights, EVENLY.recip())?;
+        if let Some(cycles) = self
+            .samplings
+            .iter()
+            .min_by_key(|axis| axis.lattice.is_none())
+            .and_then(|axis| bandwidth::cycles(data, axis))
+        {
+            sample.samplings = share_by_axis(&self.structure, |_, frequency| {
+                self.samplings[frequency].subset(&packed).up_to(cycles)
+            });
+        }
+        Some(sample)
     }
 
     /// The problem on some `packed` rows with these `weights`, if the model can be had on those alone.
@@ -242,14 +293,14 @@ impl<'a> Problem<'a> {
         inflation: f64,
     ) -> Option<Self> {
         let data = self.data();
-        let rows: Vec<usize> = packed.iter().map(|&at| data.rows[at]).collect();
+        let rows: Vec<usize> = packed.iter().map(|&at| data.rows.at(at)).collect();
         let observed = packed.iter().map(|&at| data.observed[at]).collect();
         Some(Problem {
             model: ModelRef::Restricted(source.restrict(&rows)?),
             outputs: rows.len(),
             data: Some(Arc::new(Data {
                 inflation,
-                ..Data::new(Vec::from_iter(0..rows.len()), observed, Some(weights))
+                ..Data::new((0..rows.len()).collect(), observed, Some(weights))
             })),
             structure: self.structure.clone(),
             probed: false,
@@ -258,6 +309,7 @@ impl<'a> Problem<'a> {
                 self.samplings[frequency].subset(packed)
             }),
             backend: self.backend,
+            parallel: self.parallel,
             sample: None,
             orders: OnceLock::new(),
         })
@@ -267,7 +319,7 @@ impl<'a> Problem<'a> {
 /// One sampling per frequency, made once for each distinct axis.
 fn share_by_axis(
     structure: &Structure,
-    make: impl Fn(&[f64], usize) -> Sampling,
+    make: impl Fn(&Arc<[f64]>, usize) -> Sampling,
 ) -> Vec<Arc<Sampling>> {
     let mut samplings: Vec<Arc<Sampling>> = Vec::new();
     for (index, frequency) in structure.frequencies.iter().enumerate() {
@@ -287,11 +339,11 @@ fn share_by_axis(
 fn importance_sample(data: &Data, size: usize) -> (Vec<usize>, Vec<f64>) {
     use rand::{RngExt, SeedableRng};
     let mut stream = Stream::seed_from_u64(0);
-    let rows = (0..data.len()).filter_map(|at| {
-        let excursion = data.weight(at) * (data.unit * (data.observed[at] - data.mean)).powi(2);
-        let share = EVENLY * data.weight(at) / data.total_weight
-            + (1.0 - EVENLY) * excursion / data.variation.max(f64::MIN_POSITIVE);
-        let chance = (size as f64 * share).min(1.0);
+    let even = size as f64 * EVENLY / data.total_weight;
+    let far = (size as f64 * (1.0 - EVENLY) / data.variation).min(f64::MAX);
+    let rows = data.observed.iter().enumerate().filter_map(|(at, y)| {
+        let share = even + far * (data.unit * (y - data.mean)).powi(2);
+        let chance = (data.weight(at) * share).min(1.0);
         (stream.random::<f64>() < chance).then(|| (at, data.weight(at) / chance))
     });
     rows.unzip()

@@ -1,5 +1,6 @@
 //! The orders in which rows are neighbours.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::data::Data;
@@ -23,10 +24,10 @@ impl Order {
     pub fn all(model: &dyn Model, data: &Data) -> Vec<Self> {
         let inputs = model.inputs();
         let along = |(input, values): (usize, &&[f64])| {
-            let at = |packed: usize| values[data.rows[packed]];
-            let rows = (!(0..data.len()).map(at).is_sorted()).then(|| {
+            let values = data.among(values);
+            let rows = (!values.is_sorted()).then(|| {
                 let mut rows = Vec::from_iter(0..data.len());
-                rows.sort_by(|&a, &b| at(a).total_cmp(&at(b)));
+                rows.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
                 rows
             });
             Self { input: Some(input), rows, sampling: OnceLock::new() }
@@ -41,6 +42,19 @@ impl Order {
     /// The packed row at a place in this order.
     pub fn row(&self, place: usize) -> usize {
         self.rows.as_ref().map_or(place, |rows| rows[place])
+    }
+
+    /// A series' values at some `places` in this order. They are copied to `buffer` if need be.
+    pub fn read<'s>(
+        &self,
+        series: &'s [f64],
+        places: Range<usize>,
+        buffer: &'s mut Vec<f64>,
+    ) -> &'s [f64] {
+        let Some(rows) = &self.rows else { return &series[places] };
+        buffer.clear();
+        buffer.extend(rows[places].iter().map(|&row| series[row]));
+        buffer
     }
 
     pub fn sampling(&self, model: &dyn Model, data: &Data) -> &Sampling {

@@ -42,7 +42,7 @@ const BEAT: (usize, f64) = (48, 0.55);
 
 pub(crate) struct Sampling {
     /// The axis at each packed row.
-    pub positions: Vec<f64>,
+    pub positions: Arc<[f64]>,
     pub origin: f64,
     pub span: f64,
     pub lattice: Option<Lattice>,
@@ -52,6 +52,8 @@ pub(crate) struct Sampling {
     pub gap: f64,
     /// The share of the span that runs of rows cover.
     pub coverage: f64,
+    /// Whether `top` was lowered because the data hold nothing faster. It then overrules bounds.
+    pub is_narrowed: bool,
     /// Some of the gaps up to the median.
     short_gaps: Vec<f64>,
     /// Made on first use, since a local fit never scans.
@@ -59,7 +61,22 @@ pub(crate) struct Sampling {
 }
 
 impl Sampling {
-    pub fn new(positions: Vec<f64>) -> Self {
+    pub fn new(positions: Arc<[f64]>) -> Self {
+        if let Some(lattice) = Lattice::filled_by(&positions) {
+            let (origin, gap) = (positions[0], lattice.step);
+            return Self {
+                origin,
+                span: positions[positions.len() - 1] - origin,
+                lattice: Some(lattice),
+                top: 0.5 / gap,
+                gap,
+                coverage: 1.0,
+                is_narrowed: false,
+                short_gaps: vec![gap; BEAT.0.min(positions.len() - 1)],
+                planner: OnceLock::new(),
+                positions,
+            };
+        }
         let mut sorted: Vec<f64> = positions.iter().copied().filter(|x| x.is_finite()).collect();
         sorted.sort_unstable_by(f64::total_cmp);
         sorted.dedup();
@@ -93,13 +110,14 @@ impl Sampling {
             top: lattice.map_or(reach, |lattice| 0.5 / lattice.step),
             gap,
             coverage: covered / span,
+            is_narrowed: false,
             short_gaps: gaps(&sorted).filter(|&each| each <= gap).take(BEAT.0).collect(),
             planner: OnceLock::new(),
         }
     }
 
     /// The same, for a scan that costs no more than its rows do.
-    pub fn shallow(positions: Vec<f64>) -> Self {
+    pub fn shallow(positions: Arc<[f64]>) -> Self {
         let (rows, whole) = (positions.len() as f64, Self::new(positions));
         if whole.top * whole.span <= rows {
             return whole;
@@ -110,7 +128,18 @@ impl Sampling {
     /// The same grid, with only some of the rows.
     pub fn subset(&self, packed: &[usize]) -> Self {
         let positions = packed.iter().map(|&at| self.positions[at]).collect();
-        Self { positions, short_gaps: self.short_gaps.clone(), planner: OnceLock::new(), ..*self }
+        let (short_gaps, planner) = (self.short_gaps.clone(), OnceLock::new());
+        Self { positions, short_gaps, planner, ..*self }
+    }
+
+    /// The same, with a usual scan of at most so many `cycles` over the record.
+    pub fn up_to(self, cycles: f64) -> Self {
+        let top = cycles / self.span;
+        if CELLS_PER_CYCLE * top * self.gap < 1.0 {
+            Self { top, is_narrowed: true, ..self }
+        } else {
+            self
+        }
     }
 
     pub fn centre(&self) -> f64 {
@@ -135,7 +164,11 @@ impl Sampling {
     /// The highest rate that a deep scan covers.
     pub fn deepest(&self) -> f64 {
         let cycles = (DEEP.0 * self.top * self.span).clamp(DEEP.1[0], DEEP.1[1]);
-        if self.step().is_some() { self.top } else { self.top.max(cycles / self.span) }
+        if self.step().is_some() || self.is_narrowed {
+            self.top
+        } else {
+            self.top.max(cycles / self.span)
+        }
     }
 
     /// The highest rate that the rows of one run show, however far apart the runs are.
@@ -161,9 +194,10 @@ impl Sampling {
         })
     }
 
-    /// The step, if a scan up to `top` can put every row on the lattice.
+    /// The step, if a scan up to `top` can put every row on the lattice, and needs cells so fine.
     pub fn grid_step(&self, top: f64) -> Option<f64> {
-        self.step().or(self.lattice.filter(|_| top <= self.top).map(|lattice| lattice.step))
+        let near = self.lattice.filter(|_| top <= self.top).map(|lattice| lattice.step);
+        self.step().or(near).filter(|step| CELLS_PER_CYCLE * top.max(self.top) * step >= 1.0)
     }
 
     /// The spacing of a grid on which rates up to `top` can be scanned.
@@ -189,7 +223,7 @@ mod tests {
     fn scattered_times_reach_past_their_typical_gap() {
         let times: Vec<f64> =
             (0..80).map(|i| 10.0 * f64::from(i) + 4.0 * f64::from(i * i).sin()).collect();
-        let sampling = Sampling::new(times);
+        let sampling = Sampling::new(times.into());
         assert_eq!(sampling.lattice, None);
         assert!(sampling.top > 2.0, "{}", sampling.top);
         assert!(sampling.deepest() * sampling.span >= 1e5);
@@ -201,6 +235,6 @@ mod tests {
         let random = Vec::from_iter((0..200).map(|_| stream.random_range(0.0..9000.0f64)));
         let nights = random.iter().map(|day| day.round() + stream.random_range(-0.15..0.15));
         assert!(Sampling::new(nights.collect()).may_alias());
-        assert!(!Sampling::new(random).may_alias());
+        assert!(!Sampling::new(random.into()).may_alias());
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::model::RowList;
+
 /// Cuts the rows into stretches that are separate records, such as a model's several outputs.
 /// The last row of one is no neighbour of the first row of the next. The default is one stretch.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -23,8 +25,8 @@ impl Segments {
     }
 
     /// The places among `rows`, which ascend, of each stretch that has any of them.
-    pub(crate) fn among(&self, rows: &[usize]) -> Vec<Range<usize>> {
-        let ends = self.starts.iter().map(|&start| rows.partition_point(|&row| row < start));
+    pub(crate) fn among(&self, rows: &RowList) -> Vec<Range<usize>> {
+        let ends = self.starts.iter().map(|&start| rows.before(start));
         let ranges =
             ends.chain([rows.len()]).scan(0, |from, end| Some(std::mem::replace(from, end)..end));
         ranges.filter(|range| !range.is_empty()).collect()

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
-use super::{Data, ModelRef, Problem, Space, share_by_axis};
+use super::{Data, ModelRef, Problem, Sampling, Space, share_by_axis};
 use crate::model::{Model, Structure, Term};
 
 impl Problem<'_> {
@@ -29,6 +29,7 @@ impl Problem<'_> {
             space: self.space.clone(),
             samplings: self.samplings.clone(),
             backend: self.backend,
+            parallel: self.parallel,
             sample: None,
             orders: OnceLock::new(),
         }
@@ -37,14 +38,25 @@ impl Problem<'_> {
     /// The same model, on `data` that hold some or all of its fitted rows.
     pub fn with_some_rows(&self, data: Arc<Data>) -> Problem<'_> {
         let mut problem = self.with_data(Some(data.clone()));
-        if data.len() < self.rows() {
-            let place = |&row: &usize| self.data().packed(&(row..row)).start;
+        if data.len() < self.rows() && !self.samplings.is_empty() {
+            let place = |&row: &usize| self.data().rows.before(row);
             let packed = Vec::from_iter(data.rows.iter().map(place));
             problem.samplings = share_by_axis(&self.structure, |_, frequency| {
                 self.samplings[frequency].subset(&packed)
             });
         }
+        problem.sample = problem.draw_sample(&*self.model).map(Box::new);
         problem
+    }
+
+    /// Some `packed` rows with these `weights`, as a record of their own with its own rates.
+    pub fn excerpt(&self, packed: &[usize], weights: Vec<f64>) -> Option<Problem<'_>> {
+        let mut excerpt =
+            self.with_data(self.data.clone()).restricted(&*self.model, packed, weights, 1.0)?;
+        excerpt.samplings = share_by_axis(&self.structure, |_, frequency| {
+            Sampling::new(excerpt.samplings[frequency].positions.clone())
+        });
+        Some(excerpt)
     }
 
     /// The same, with a parameter left at whatever value it is given.

@@ -2,6 +2,7 @@
 //!
 //! A first search takes its weights from the observations. Its fit descends on the true deviance, and
 //! gives better weights to a second search, whose fit descends likewise. The better of the two stands.
+//! On a long series the weights need no such care: a sample's fit gives them, and only the second descends.
 
 use std::sync::Arc;
 
@@ -67,14 +68,17 @@ impl Search<'_> {
             let deadline = time.and_then(|limit| monitor.began.checked_add(limit));
             Meter { spent, ..Meter::new(monitor, evaluations.unwrap_or(u64::MAX), deadline) }
         };
+        let is_long = plain.has_windows() && self.plan.is_none() && self.objective.is_none();
+        // A robust fit would take whatever its sample missed for outliers.
+        let begins_on_sample = is_long && likelihood != Likelihood::Robust;
         let search = |data: &Arc<Data>, share: f64, spent: u64, beginning| {
             let Limits { evaluations, time, target } = limits(share);
             let evaluations = evaluations.map(|limit| limit.saturating_sub(spent).max(1));
             let search =
                 Search { limits: Limits { evaluations, time, target }, beginning, ..self.clone() };
-            let problem =
-                Problem::new(self.model, plain.outputs, Some(data.clone()), self.backend)?;
-            search.drive(&problem, monitor, 0)
+            let problem = self.problem_on(data.clone())?;
+            let is_sampled = begins_on_sample && spent == 0;
+            search.drive(if is_sampled { problem.shortest() } else { &problem }, monitor, 0)
         };
 
         let mut loss = RowLoss::new(likelihood, data.len());
@@ -91,7 +95,7 @@ impl Search<'_> {
         let mut growth = None;
         if likelihood == Likelihood::Robust {
             growth = self.resist_outliers(plain, &mut first.values, &mut loss, &mut spent);
-        } else {
+        } else if !is_long {
             let (is_global, stream) = (self.plan.is_none(), &mut Stream::seed_from_u64(self.seed));
             // What it has found by the end of its budget is still the best there is.
             let _ = Evaluator::apart(plain, &mut spent, |evaluator| {
@@ -99,7 +103,7 @@ impl Search<'_> {
             });
         }
         // The second search cannot make up for outliers that there was no budget to find.
-        let unsifted = spent.check().err().filter(|_| likelihood == Likelihood::Robust);
+        let mut unsifted = spent.check().err().filter(|_| likelihood == Likelihood::Robust);
         let evened = growth.as_ref().map(|(_, data)| plain.with_some_rows(data.clone()));
         let plain = evened.as_ref().unwrap_or(plain);
         let data = plain.data();
@@ -111,7 +115,14 @@ impl Search<'_> {
             })
         };
         let mut spent = meter(SHARES[2], spent.spent);
-        let (deviance, predicted) = match descend(&mut first.values, loss, &mut spent) {
+        let descended = if is_long {
+            Evaluator::apart(plain, &mut spent, |own| {
+                Ok((f64::MAX, own.prediction(&first.values)?))
+            })
+        } else {
+            descend(&mut first.values, loss, &mut spent)
+        };
+        let (deviance, predicted) = match descended {
             Ok(descended) => descended,
             Err(halt) => {
                 return Ok((
@@ -133,10 +144,16 @@ impl Search<'_> {
             found => found?,
         };
         let mut spent = meter(1.0, spent.spent + found.account.evaluations);
+        if is_long && likelihood == Likelihood::Robust {
+            let settle = |own: &mut Evaluator| settle_scale(own, &mut found.values, &mut loss);
+            let _ = Evaluator::apart(plain, &mut spent, settle);
+        }
         let predicted = match descend(&mut found.values, loss, &mut spent) {
             // A robust fit in another basin has another size of noise.
             Ok((second, predicted))
-                if likelihood == Likelihood::Robust && second < OTHER_BASIN * deviance =>
+                if likelihood == Likelihood::Robust
+                    && !is_long
+                    && second < OTHER_BASIN * deviance =>
             {
                 let settle = |own: &mut Evaluator| {
                     settle_scale(own, &mut found.values, &mut loss)
@@ -144,7 +161,11 @@ impl Search<'_> {
                 };
                 Evaluator::apart(plain, &mut spent, settle).unwrap_or(predicted)
             }
-            Ok((second, predicted)) if second <= deviance * (1.0 + 1e-9) => predicted,
+            Ok((second, predicted)) if second / (1.0 + 1e-9) <= deviance => predicted,
+            Err(halt) if is_long => {
+                unsifted = Some(halt);
+                predicted
+            }
             _ => {
                 found.values = first.values;
                 found.findings.iter_mut().for_each(|findings| findings.verdict.doubts.clear());
@@ -183,10 +204,7 @@ fn reweighed(
 ) -> Arc<Data> {
     let weight = |at: usize| rule(loss, data.observed[at], predicted[at], data.weight(at));
     Arc::new(
-        data.reweighed(
-            &Vec::from_iter((0..data.len()).map(weight)),
-            loss.likelihood.is_of_counts(),
-        ),
+        data.reweighed(Vec::from_iter((0..data.len()).map(weight)), loss.likelihood.is_of_counts()),
     )
 }
 

@@ -23,6 +23,10 @@ const MOST_REPLACEMENTS: usize = 3;
 impl<'a> Search<'a> {
     /// Runs the search, and assesses what it found.
     pub fn run(&self) -> Result<Fit, Error> {
+        self.on_threads(|| self.search_and_assess())
+    }
+
+    fn search_and_assess(&self) -> Result<Fit, Error> {
         let refusal =
             || Error::Plan(format!("the level must be between 0 and 1, not {}", self.level));
         let confidence = Confidence::new(self.level).ok_or_else(refusal)?;
@@ -63,7 +67,7 @@ impl<'a> Search<'a> {
                 holdout: holdout.as_ref(),
                 growth: growth.as_ref().map(|(growth, _)| *growth),
                 loss: weighing.as_ref().map(|own| own.loss),
-                weight_unit: scored.weight(0) / self.data.noise.weight(scored.rows[0]),
+                weight_unit: scored.weight(0) / self.data.noise.weight(scored.rows.at(0)),
                 errors: self.errors,
                 intervals: self.intervals,
                 may_replace: round < MOST_REPLACEMENTS,
@@ -92,15 +96,14 @@ impl<'a> Search<'a> {
         let stages = self.plan.iter().flat_map(|plan| &plan.stages);
         let cuts = stages.map(|stage| &stage.goal).chain(&self.objective).flat_map(Goal::cuts);
         let (train, holdout) = self.data.split(&self.data.segments.clone().cut_at(cuts))?;
-        Ok((
-            Problem::new(
-                self.model,
-                self.data.observed.len(),
-                Some(Arc::new(train)),
-                self.backend,
-            )?,
-            holdout,
-        ))
+        Ok((self.problem_on(Arc::new(train))?, holdout))
+    }
+
+    pub(super) fn problem_on(&self, data: Arc<Data>) -> Result<Problem<'a>, Error> {
+        let mut problem =
+            Problem::new(self.model, self.data.observed.len(), Some(data), self.backend)?;
+        problem.parallel = self.threads != Some(1);
+        Ok(problem)
     }
 }
 
@@ -141,13 +144,20 @@ impl<D> Search<'_, D> {
             checked: None,
         };
         let beginning = self.beginning;
+        self.on_threads(|| driver.run(beginning))
+    }
+
+    /// Runs `work` where it has as many threads as were asked for.
+    fn on_threads<R: Send>(
+        &self,
+        work: impl FnOnce() -> Result<R, Error> + Send,
+    ) -> Result<R, Error> {
         match self.threads {
-            None | Some(0 | 1) => driver.run(beginning),
-            Some(threads) if threads == rayon::current_num_threads() => driver.run(beginning),
+            None | Some(0 | 1) => work(),
+            Some(threads) if threads == rayon::current_num_threads() => work(),
             Some(threads @ 2..=MAX_THREADS) => {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-                pool.map_err(|error| Error::Threads(error.to_string()))?
-                    .install(|| driver.run(beginning))
+                pool.map_err(|error| Error::Threads(error.to_string()))?.install(work)
             }
             Some(threads) => {
                 Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))

@@ -16,6 +16,10 @@ use crate::problem::{Data, Problem, Stream};
 /// evenly spaced ones would give a wave aliases.
 const ROWS_TO_SIFT: usize = 2000;
 
+/// How the noise grows is told from at most this many rows, in runs of so many.
+const ROWS_FOR_GROWTH: usize = 16_384;
+const NEIGHBOURS: usize = 16;
+
 impl Search<'_> {
     /// Moves `values` and `loss` to the robust fit, as far as the `meter` allows. Returns how the noise
     /// grows, if it does, and the rows weighted for that.
@@ -51,8 +55,10 @@ impl Search<'_> {
             return;
         };
         let sifted = Evaluator::apart(&some, meter, |own| resist(own, values, loss, &mut stream));
-        let _ = sifted
-            .and_then(|()| Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss)));
+        // A long series settles once, after its last search.
+        if sifted.is_ok() && !plain.has_windows() {
+            let _ = Evaluator::apart(plain, meter, |own| settle_scale(own, values, loss));
+        }
     }
 }
 
@@ -66,16 +72,22 @@ fn growth(
     let predicted =
         Evaluator::apart(plain, meter, |evaluator| evaluator.prediction(values)).ok()?;
     let (data, inputs) = (plain.data(), plain.model.inputs());
-    let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows[at]]);
+    let place = |at: usize| inputs.first().map_or(at as f64, |input| input[data.rows.at(at)]);
     // Repeats go in an order that owes nothing to their size, or to the order that they came in.
     let jumbled = |at: usize| {
         BuildHasherDefault::<DefaultHasher>::new().hash_one(data.observed[at].to_bits())
     };
-    let mut order = Vec::from_iter(0..data.len());
+    let stride = data.len().div_ceil(ROWS_FOR_GROWTH);
+    let is_kept = |place: &usize| (place / NEIGHBOURS).is_multiple_of(stride);
+    let mut order = Vec::from_iter(
+        (0..data.len())
+            .filter(is_kept)
+            .map(|at| if stride > 1 { plain.orders()[0].row(at) } else { at }),
+    );
     order.sort_by(|&a, &b| place(a).total_cmp(&place(b)).then_with(|| jumbled(a).cmp(&jumbled(b))));
     let row =
         |at: usize| (predicted[at], (data.observed[at] - predicted[at]) * data.weight(at).sqrt());
     let growth = Growth::find(order.into_iter().map(row).collect(), scale)?;
     let weight = |at: usize| data.weight(at) / growth.at(predicted[at]).powi(2);
-    Some((growth, Arc::new(data.reweighed(&Vec::from_iter((0..data.len()).map(weight)), false))))
+    Some((growth, Arc::new(data.reweighed(Vec::from_iter((0..data.len()).map(weight)), false))))
 }

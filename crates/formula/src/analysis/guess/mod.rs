@@ -10,6 +10,7 @@ mod roles;
 use std::sync::Arc;
 
 use rand::{Rng, RngExt};
+use search::RowList;
 
 use crate::evaluate::Tape;
 use crate::graph::{Binary, Graph, Id, Node};
@@ -48,7 +49,7 @@ struct Guess<'g, 't> {
     values: &'g mut [f64],
     rng: &'g mut dyn Rng,
     /// The rows that are fitted, and the observations of all rows.
-    rows: &'g [usize],
+    rows: &'g RowList,
     observed: &'g [f64],
     /// Where, among `rows`, the latest location was put, and whether one has been.
     focus: usize,
@@ -86,14 +87,14 @@ impl Guide {
     pub fn guess(
         &self,
         tape: &mut Tape,
-        (rows, observed): (&[usize], &[f64]),
+        (rows, observed): (&RowList, &[f64]),
         values: &mut [f64],
         which: &[usize],
         row: usize,
         rng: &mut dyn Rng,
     ) {
         tape.set_all(values);
-        let focus = rows.partition_point(|&usable| usable < row).min(rows.len() - 1);
+        let focus = rows.before(row).min(rows.len() - 1);
         let pending = which.iter().rev().copied().collect();
         let mut guess = Guess {
             guide: self,
@@ -217,7 +218,7 @@ impl Guess<'_, '_> {
         let near =
             self.focus as f64 + self.spread(Spread(0.0, (count as f64).log10(), EITHER)).trunc();
         let within = (0.0..count as f64).contains(&near) && self.rng.random_bool(NEAR_FOCUS);
-        self.rows[if within { near as usize } else { self.rng.random_range(0..count) }]
+        self.rows.at(if within { near as usize } else { self.rng.random_range(0..count) })
     }
 
     /// Some fitted rows, from first to last.
@@ -232,7 +233,7 @@ impl Guess<'_, '_> {
                 ((step as f64 * GOLDEN).fract() * last as f64) as usize
             }
         };
-        Vec::from_iter((0..count).map(|step| self.rows[place(step)])).into_iter()
+        Vec::from_iter((0..count).map(|step| self.rows.at(place(step)))).into_iter()
     }
 
     fn spread(&mut self, Spread(from, to, positive): Spread) -> f64 {

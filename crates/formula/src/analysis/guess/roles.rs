@@ -99,7 +99,7 @@ impl Guess<'_, '_> {
                 ));
                 Some(Want {
                     value,
-                    measure: Measure::Between(self.rows[self.rows.len() - 1], self.rows[0]),
+                    measure: Measure::Between(self.rows.at(self.rows.len() - 1), self.rows.at(0)),
                 })
             }
             Node::Call(function, _)
@@ -159,8 +159,11 @@ impl Guess<'_, '_> {
         let size = self.decades(sizes);
         let relative = self.rng.random_bool(BY_CHANGE[usize::from(free().next().is_none())]);
         let row = self.some_row();
-        let measure =
-            if relative { Measure::Between(row, self.rows[self.focus]) } else { Measure::At(row) };
+        let measure = if relative {
+            Measure::Between(row, self.rows.at(self.focus))
+        } else {
+            Measure::At(row)
+        };
         Want { value: size * self.sign(positive), measure }
     }
 
@@ -183,18 +186,18 @@ impl Guess<'_, '_> {
         let choice = if is_location { self.rng.random() } else { 1.0 };
         let value = if choice < cancel {
             if std::mem::replace(&mut self.placed, true) {
-                let anywhere = self.rows[self.rng.random_range(0..self.rows.len())];
+                let anywhere = self.rows.at(self.rng.random_range(0..self.rows.len()));
                 let row = if self.rng.random_bool(PAIRED) { row } else { anywhere };
                 self.focus = self.rows.partition_point(|&usable| usable < row);
             }
             let [here, next] = [0, 1].map(|step| {
-                self.total(&others, self.rows[(self.focus + step).min(self.rows.len() - 1)])
+                self.total(&others, self.rows.at((self.focus + step).min(self.rows.len() - 1)))
             });
             let direct = self.guide.parents[sum]
                 .first()
                 .is_some_and(|&parent| self.graph.nodes[parent] == Node::Call(Function::Exp, sum));
             let level = if direct && self.rng.random_bool(LOG_LEVEL) {
-                self.observed[self.rows[self.focus]].abs().ln()
+                self.observed[self.rows.at(self.focus)].abs().ln()
             } else {
                 0.0
             };

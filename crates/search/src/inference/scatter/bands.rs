@@ -39,11 +39,17 @@ pub(super) struct Split {
 impl Bands {
     /// From each value's key and place. Keys must rise with the places.
     pub fn new(values: impl Iterator<Item = (u8, f64)>) -> Self {
-        let (mut sums, mut keys) = ([(0.0, 0.0); 256], Vec::new());
-        for (key, place) in values {
-            let (count, total) = &mut sums[usize::from(key)];
-            (*count, *total) = (*count + 1.0, *total + place);
-            keys.push(key);
+        let (keys, places): (_, Vec<f64>) = values.unzip();
+        Self::keyed(keys, places.into_iter())
+    }
+
+    /// The same, from the `keys` and the `places` apart.
+    pub fn keyed(mut keys: Vec<u8>, mut places: impl Iterator<Item = f64>) -> Self {
+        let mut sums = [(0.0, 0.0); 256];
+        for run in keys.chunk_by(|a, b| a == b) {
+            let (count, total) = &mut sums[usize::from(run[0])];
+            *count += run.len() as f64;
+            *total += places.by_ref().take(run.len()).sum::<f64>();
         }
         let (mut renamed, mut places, mut counts) = ([0; 256], Vec::new(), Vec::new());
         for (key, &(count, total)) in sums.iter().enumerate().filter(|(_, sum)| sum.0 > 0.0) {

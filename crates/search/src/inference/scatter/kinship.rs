@@ -58,8 +58,10 @@ impl<'l> Finder<'l> {
     /// The strongest kinship. `lenience` lowers the deviance that is needed.
     pub fn find(&mut self, frame: &Frame, lenience: f64) -> Option<Kinship<'l>> {
         let extra = 2.0 * (self.layouts.len() as f64).ln() - lenience;
-        let promising =
-            self.layouts.iter().filter(|layout| !is_plainly_white(layout, &frame.residual));
+        let promising = self
+            .layouts
+            .iter()
+            .filter(|layout| !is_plainly_white(self.backend, layout, &frame.residual));
         let found = promising.filter_map(|layout| {
             let waves = Waves::new(layout, &frame.residual, frame.design.len(), &mut self.planner);
             Kinship::within(self.backend, waves, frame, extra)
@@ -69,25 +71,34 @@ impl<'l> Finder<'l> {
 }
 
 /// Whether a long series varies alike between blocks of every length, which spares it the transform.
-fn is_plainly_white(layout: &Layout, residual: &[f64]) -> bool {
+pub(super) fn is_plainly_white(backend: Backend, layout: &Layout, residual: &[f64]) -> bool {
     if residual.len() < MANY_ROWS {
         return false;
     }
-    let variance = residual.iter().map(|value| value * value).sum::<f64>() / residual.len() as f64;
-    let mut sums = layout.part(residual);
-    sums.truncate(layout.groups());
-    let is_usual = |squares: f64, count: f64| {
+    let variance = backend.dot(residual, residual) / residual.len() as f64;
+    let is_usual = |&(squares, count): &(f64, f64)| {
         (squares / count / variance - 1.0).abs() < (UNUSUAL.0 * (2.0 / count).sqrt()).max(UNUSUAL.1)
     };
-    while sums.len() > 1 {
+    // For each length of block, the squares of the differences within pairs, and their number.
+    let mut levels = vec![(0.0, 0.0); layout.groups().ilog2() as usize];
+    let halve = |sums: &[f64], level: &mut (f64, f64)| {
         let pairs = sums.as_chunks().0;
-        let squares = pairs.iter().map(|[a, b]| 0.5 * (a - b) * (a - b)).sum();
-        if !is_usual(squares, pairs.len() as f64) {
-            return false;
-        }
-        sums = pairs.iter().map(|[a, b]| FRAC_1_SQRT_2 * (a + b)).collect();
-    }
-    is_usual(sums[0] * sums[0], 1.0)
+        let joined = Vec::from_iter(pairs.iter().map(|[a, b]| FRAC_1_SQRT_2 * (a + b)));
+        // What the pairs' sums do not hold, their differences do.
+        let paired = pairs.as_flattened();
+        level.0 += backend.dot(paired, paired) - backend.dot(&joined, &joined);
+        level.1 += joined.len() as f64;
+        joined
+    };
+    let climb = |sums: &[f64], levels: &mut [(f64, f64)]| {
+        levels.iter_mut().fold(sums.to_vec(), |sums, level| halve(&sums, level))
+    };
+    // The first levels are climbed in cache.
+    let (short, long) = levels.split_at_mut(layout.groups().min(MANY_ROWS).ilog2() as usize);
+    let tops =
+        Vec::from_iter(layout.sums(residual).chunks(MANY_ROWS).flat_map(|own| climb(own, short)));
+    let whole = climb(&tops, long)[0];
+    levels.iter().chain([&(whole * whole, 1.0)]).all(is_usual)
 }
 
 impl<'l> Kinship<'l> {

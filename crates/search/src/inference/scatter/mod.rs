@@ -13,7 +13,7 @@ mod variances;
 mod waves;
 
 use bands::weighted_sum;
-use kinship::{Finder, Kinship};
+use kinship::{Finder, Kinship, is_plainly_white};
 pub(super) use layout::Layout;
 use nalgebra::DMatrix;
 use sizes::Sizes;
@@ -29,6 +29,9 @@ const LONG: (usize, usize) = (40, 400);
 
 /// The deviations at which outliers are clipped.
 const CLIPPED_AT: f64 = 3.0;
+
+/// The median size of normal noise, in deviations.
+pub(super) const NORMAL_MEDIAN: f64 = 0.6745;
 
 /// A residual, and the columns that the errors of the fit add to it.
 struct Frame {
@@ -96,17 +99,22 @@ impl<'l> Study<'_, 'l> {
         let Self { problem, layouts, loss, directions, .. } = *self;
         let (backend, rows, rank) = (problem.backend, self.residual.len(), directions.ncols());
         let unit = (backend.dot(self.residual, self.residual) / rows as f64).sqrt();
+        let is_long = rows > LONG.0 * rank + LONG.1;
+        let alone = [self.residual];
+        let may_be_uneven = !is_long || Sizes::find(self, &alone, unit, HOPELESS).is_some();
+        if !may_be_uneven && layouts.iter().all(|own| is_plainly_white(backend, own, self.residual))
+        {
+            return None;
+        }
         let residual = self.residual.iter().map(|value| value / unit).collect();
         let mut frame = Frame { residual, design: Vec::new() };
         let mut finder = Finder::new(backend, layouts);
-        let is_long = rows > LONG.0 * rank + LONG.1;
-        let may_be_uneven = !is_long || Sizes::find(self, &frame, HOPELESS).is_some();
         if !may_be_uneven {
             finder.find(&frame, HOPELESS)?;
         }
         frame.design = orthonormal();
 
-        let sizes = may_be_uneven.then(|| Sizes::find(self, &frame, 0.0)).flatten();
+        let sizes = may_be_uneven.then(|| Sizes::find(self, &frame.columns(), 1.0, 0.0)).flatten();
         let sizes = sizes.filter(|sizes| sizes.is_borne_out(&frame.residual)).and_then(|sizes| {
             let even = sizes.standardize(backend, &frame);
             // Each kind of noise can pass for the other, so sizes must add to what kinship explains.
@@ -227,7 +235,6 @@ impl Scatter<'_> {
 
 /// The deviation of normal noise that has the residuals' median size.
 pub(super) fn robust_deviation(residual: &[f64]) -> f64 {
-    const NORMAL_MEDIAN: f64 = 0.6745;
     let mut sizes = Vec::from_iter(residual.iter().map(|value| value.abs()));
     *sizes.select_nth_unstable_by(residual.len() / 2, f64::total_cmp).1 / NORMAL_MEDIAN
 }

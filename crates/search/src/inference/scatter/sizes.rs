@@ -32,6 +32,9 @@ const PURE: f64 = 5.0;
 /// By how much the noise may grow from one end of an input to the other.
 const RATIOS: [f64; 6] = [1.6, 2.5, 4.0, 7.0, 15.0, 50.0];
 
+/// Adding this leaves a small number, rounded, in the last bits. Unlike a cast, that runs in vectors.
+const ROUNDER: f64 = 1.5 * (1u64 << 52) as f64;
+
 pub(super) struct Sizes {
     pub along: Along,
     pub bands: Bands,
@@ -43,32 +46,33 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// `lenience` lowers the deviance that is needed.
-    pub fn find(study: &Study, frame: &Frame, lenience: f64) -> Option<Self> {
+    /// From a frame's `columns`, in this `unit`. `lenience` lowers the deviance that is needed.
+    pub fn find(study: &Study, columns: &[&[f64]], unit: f64, lenience: f64) -> Option<Self> {
         let Study { problem, predicted, .. } = *study;
-        let (data, inputs) = (problem.data(), problem.model.inputs());
-        (study.may_be_uneven && data.len() >= frame.design.len() + LEAST_FREEDOM).then_some(())?;
+        let (data, inputs, backend) = (problem.data(), problem.model.inputs(), problem.backend);
+        (study.may_be_uneven && data.len() >= columns.len() - 1 + LEAST_FREEDOM).then_some(())?;
         let along = Vec::from_iter(problem.orders().iter().filter_map(|order| order.input));
         let examine = |kind: Along| {
             let (bands, shapes, needed) = match kind {
                 Along::Weight => {
                     let weights = data.weights.as_ref().filter(|_| study.has_own_weights)?;
-                    let bands = bands_of(weights.iter().copied(), true)?;
+                    let bands = bands_of(backend, weights, |weight| weight, true)?;
                     let shapes = misweighings(&bands.places);
                     (bands, shapes, NEEDED)
                 }
                 Along::Prediction => {
-                    let bands = bands_of(predicted.iter().map(|value| value.abs()), true)?;
+                    let bands = bands_of(backend, predicted, f64::abs, true)?;
                     let shapes = powers(&bands.places);
                     (bands, shapes, NEEDED)
                 }
                 Along::Input(input) => {
-                    let bands = bands_of(data.rows.iter().map(|&row| inputs[input][row]), false)?;
+                    let bands = bands_of(backend, &data.among(inputs[input]), |x| x, false)?;
                     let shapes = ramps(&bands.places);
                     (bands, shapes, NEEDED + NEEDED_ALONG_INPUT + 2.0 * (along.len() as f64).ln())
                 }
             };
-            let grams = bands.grams(problem.backend, &frame.columns());
+            let mut grams = bands.grams(problem.backend, columns);
+            grams.iter_mut().for_each(|gram| *gram /= unit * unit);
             let even = Variances::even(&bands, &grams)?;
             let mut variances =
                 Variances::shaped(&bands, &grams, &shapes, &even, needed - lenience)?;
@@ -114,18 +118,33 @@ impl Sizes {
 }
 
 /// Bands by value alone, so that the order of the rows does not matter.
-fn bands_of(values: impl Iterator<Item = f64> + Clone, by_halvings: bool) -> Option<Bands> {
-    let (least, most) = values.clone().fold((f64::MAX, f64::MIN), |(a, b), v| (a.min(v), b.max(v)));
+fn bands_of(
+    backend: Backend,
+    series: &[f64],
+    place: impl Fn(f64) -> f64 + Copy,
+    by_halvings: bool,
+) -> Option<Bands> {
+    let (least, most) =
+        series.iter().map(|&value| place(value)).fold((f64::MAX, f64::MIN), |(a, b), v| {
+            (if v < a { v } else { a }, if v > b { v } else { b })
+        });
     (most - least).is_normal().then_some(())?;
-    let (per_unit, smallest) = (EVEN_BANDS / (most - least), 0.5f64.powi(HALVINGS));
-    // The odd offsets keep evenly spaced values off the edges, where rounding would decide.
-    let key = |value: f64| {
-        // The exponent of a square counts half halvings, far sooner than a logarithm does.
-        let square = 1.427 * (value / most / smallest).max(1.0).powi(2);
-        let steps = if by_halvings { (square.to_bits() >> 52) - 1023 } else { 0 };
-        (per_unit * (value - least) + 0.513) as u8 + steps as u8
-    };
-    Some(Bands::new(values.map(|value| (key(value), value))))
+    let (per_unit, per_smallest) = (EVEN_BANDS / (most - least), 2f64.powi(HALVINGS) / most);
+    let mut keys = vec![0; series.len()];
+    backend.vectorize(
+        #[inline(always)]
+        || {
+            for (key, &value) in keys.iter_mut().zip(series) {
+                // The odd offsets keep evenly spaced values off the edges, where rounding would decide.
+                let even = per_unit * (place(value) - least) + 0.013;
+                // The exponent of a square counts half halvings, far sooner than a logarithm does.
+                let square = 1.427 * (place(value) * per_smallest).max(1.0).powi(2);
+                let steps = if by_halvings { (square.to_bits() >> 52) - 1023 } else { 0 };
+                *key = ((even + ROUNDER).to_bits() as u8).wrapping_add(steps as u8);
+            }
+        },
+    );
+    Some(Bands::keyed(keys, series.iter().map(|&value| place(value))))
 }
 
 fn powers(places: &[f64]) -> Vec<Shape> {

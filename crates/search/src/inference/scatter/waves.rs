@@ -76,7 +76,7 @@ impl<'l> Waves<'l> {
     }
 
     pub fn lag_one(&self, backend: Backend, residual: &[f64]) -> f64 {
-        let means = &self.layout.part(residual)[..self.layout.groups()];
+        let means = &self.layout.sums(residual);
         let records = self.layout.records.iter().map(|record| &means[record.clone()]);
         let overlap = records.map(|own| backend.dot(&own[1..], &own[..own.len() - 1]));
         overlap.sum::<f64>() / backend.dot(means, means)

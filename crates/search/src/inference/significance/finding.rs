@@ -138,7 +138,7 @@ impl Probe<'_, '_, '_> {
         let curve = self.slope(size, None)?;
         for input in problem.orders().iter().filter_map(|order| order.input) {
             let input = problem.model.inputs()[input];
-            let position = |row: usize| input[problem.data().rows[row]];
+            let position = |row: usize| input[problem.data().rows.at(row)];
             for &index in shape {
                 if self.slides(size, &curve, index, position)? {
                     let range = &problem.space.ranges[index];
@@ -218,7 +218,8 @@ fn settles(problem: &Problem, curve: &[f64], order: &Order) -> bool {
         high - low
     };
     let input = order.input.map(|input| problem.model.inputs()[input]);
-    let position = |row: usize| input.map_or(row as f64, |input| input[problem.data().rows[row]]);
+    let position =
+        |row: usize| input.map_or(row as f64, |input| input[problem.data().rows.at(row)]);
     let (last, allowed) = (curve.len() - 1, SETTLED.0 * range(&mut (0..curve.len())));
     [0, last].into_iter().all(|end| {
         let row = |inward: usize| order.row(end.abs_diff(inward));

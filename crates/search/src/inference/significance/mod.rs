@@ -16,6 +16,7 @@ use trials::Trials;
 
 use super::fit::Estimate;
 use super::linear::Linear;
+use super::sample::standing_sample;
 use super::warning::Warning;
 use crate::evaluation::{Evaluator, Halt};
 use crate::evidence::WEAK;
@@ -24,6 +25,8 @@ use crate::problem::{Order, Problem};
 
 /// A finding with a greater chance than this draws a warning.
 const DOUBTFUL: f64 = 0.05;
+/// A chance below this is as good as none.
+const CERTAIN: f64 = 1e-12;
 /// One in this many doubtful findings, the weakest, is given back to the noise in each round. Two
 /// that share a real peak are each needless beside the other, so they must not all go at once.
 const ROUNDS: usize = 4;
@@ -45,7 +48,9 @@ pub(super) fn judge(
 ) {
     let values = Vec::from_iter(estimates.iter().map(|estimate| estimate.value));
     let mut faint = Vec::new();
-    for (finding, chance) in chances(evaluator, linear, &values, residual).unwrap_or_default() {
+    let found = beyond_doubt(evaluator, &values)
+        .unwrap_or_else(|| chances(evaluator, linear, &values, residual).unwrap_or_default());
+    for (finding, chance) in found {
         finding.sizes.iter().for_each(|&size| estimates[size].false_alarm = Some(chance));
         let name = estimates[finding.sizes[0]].name.clone();
         if chance > DOUBTFUL {
@@ -53,6 +58,19 @@ pub(super) fn judge(
         }
     }
     warnings.splice(..0, faint);
+}
+
+/// The chances on a long series' sample, if it leaves no doubt of any shape. All rows could only make
+/// them smaller.
+fn beyond_doubt(evaluator: &mut Evaluator, values: &[f64]) -> Option<Vec<(Finding, f64)>> {
+    let sample = standing_sample(evaluator, values)?;
+    Evaluator::apart(sample, &mut evaluator.meter, |evaluator| {
+        let mut left = vec![0.0; sample.rows()];
+        evaluator.weighed_prediction(values, &mut left).ok()?;
+        left.iter_mut().zip(sample.data().scaled()).for_each(|(own, y)| *own = y - *own);
+        let found = chances(evaluator, None, values, &left).ok()?;
+        found.iter().all(|(_, chance)| *chance < CERTAIN).then_some(found)
+    })
 }
 
 fn chances(
@@ -74,8 +92,9 @@ fn chances(
         return Ok(Vec::new());
     }
     let (mut solver, hosts) = (Solver::default(), hosts(evaluator, values, &findings)?);
-    let (mut columns, scales) = match linear.filter(|linear| linear.free == *free) {
-        Some(linear) => (linear.columns.clone(), linear.scales),
+    let known = linear.filter(|linear| linear.free == *free);
+    let (mut columns, scales) = match known.and_then(|own| Some((own.whole_columns()?, own))) {
+        Some((columns, linear)) => (columns.to_vec(), &linear.scales[..]),
         None => solver.derivatives(evaluator, values, residual, free)?,
     };
     let mut scales = scales.to_vec();

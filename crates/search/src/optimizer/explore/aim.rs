@@ -50,7 +50,7 @@ impl Task<'_, '_, '_> {
     ) -> Result<Vec<Vec<f64>>, Halt> {
         let (problem, all) = (self.evaluator.problem, self.all());
         self.solver.project(self.evaluator, &mut best.values.clone(), &all, true)?;
-        let left = self.solver.residual().to_vec();
+        let left = self.solver.residual(problem).into_owned();
         let mut aims = self.aims(&Residual::new(problem, &left), best, at, deep);
         if at.is_some() {
             // A term at an alias or a harmonic has taken up the best evidence of the true rate.
@@ -158,7 +158,7 @@ impl Task<'_, '_, '_> {
                 {
                     let index = which.swap_remove(draw / PLACED_EVERY % which.len());
                     values[index] =
-                        problem.space.ranges[index].confine(input[problem.data().rows[row]]);
+                        problem.space.ranges[index].confine(input[problem.data().rows.at(row)]);
                 }
                 guess::redraw(self.evaluator, &mut values, &which, row, self.stream);
                 // Another term stays where it is, even if its place is given from this one's.

@@ -45,9 +45,13 @@ impl Task<'_, '_, '_> {
                 self.evaluator,
                 &mut point.values,
                 &vec![true; structure.terms.len()],
-                false,
+                // A descent follows, and on a long series this pass then serves its first step.
+                problem.has_windows() && matches!(entry, Entry::From(_)),
             )?;
             return Ok(point.squares.is_finite().then_some(point));
+        }
+        if attempt == 0 && problem.is_crowded() {
+            return self.gather(point.values, &open);
         }
         let mut shapes = Vec::from_iter(structure.terms.iter().map(|term| &term.shape[..]));
         shapes.shuffle(self.stream);

@@ -228,7 +228,7 @@ impl Task<'_, '_, '_> {
                 .project(self.evaluator, &mut values.to_vec(), &Vec::from_iter(others), false)?
                 .is_finite()
         {
-            return Ok(self.solver.residual().to_vec());
+            return Ok(self.solver.residual(problem).into_owned());
         }
         let data = problem.data();
         let mut centred = Vec::from_iter(data.observed.iter().map(|y| y - data.mean));

@@ -94,7 +94,9 @@ impl Task<'_, '_, '_> {
         }
         // With no aliases, a wave that the weakest term could not find is there for no other.
         let mut is_barren = false;
-        for (size, group) in self.weakest_first(&pass.best)? {
+        // Among dozens of terms, a lead that the weakest cannot take is for no other.
+        let most = if problem.is_crowded() { 1 } else { usize::MAX };
+        for (size, group) in self.weakest_first(&pass.best)?.into_iter().take(most) {
             let frequency = problem.leading_frequency(&group);
             let is_weak = !is_barren && size < WEAK * pass.best.squares;
             let deep = frequency.filter(|&at| {
@@ -116,7 +118,11 @@ impl Task<'_, '_, '_> {
             {
                 self.attempt(start, pass)?;
             }
-            if let Some(at) = frequency.filter(|_| pass.thorough) {
+            // With no aliases, a strong wave that leaves no pattern has no rival on so many rows.
+            let may_have_rival = |&at: &usize| {
+                !problem.has_windows() || pass.leads || is_weak || problem.samplings[at].may_alias()
+            };
+            if let Some(at) = frequency.filter(|_| pass.thorough).filter(may_have_rival) {
                 self.retune(at, deep.is_some(), pass)?;
             }
             is_barren |= deep.is_some() && pass.best.squares == before;

@@ -11,9 +11,12 @@
 //! 3. `follow` then tests the residuals, and searches where they point: it can `aim` a term at a
 //!    lead, `retune` a frequency, `demodulate` a wave, `unwrap` an angle or `relax` the model. Any
 //!    gain starts the moves again.
+//!
+//! A `crowd` of dozens of terms has its own, cheaper way to take the first two steps.
 
 mod aim;
 mod build;
+mod crowd;
 mod demodulate;
 mod draws;
 mod follow;
@@ -32,7 +35,7 @@ use follow::{Pass, charge};
 use serde::{Deserialize, Serialize};
 
 use super::guess::Entry;
-use crate::evaluation::{Evaluator, Halt};
+use crate::evaluation::{Candidate, Evaluator, Halt};
 use crate::evidence::{Scanner, Verdict};
 use crate::least_squares::{Effort, Solver};
 use crate::model::Scale;
@@ -44,6 +47,8 @@ const ATTEMPTS: usize = 4;
 const FEW: usize = 4;
 /// Kicks in a row that basin hopping may waste: a base, and more for each nonlinear parameter.
 const HOPS: (usize, usize) = (30, 10);
+/// Moves in a row that a crowd of terms may waste: for each term, and in all once the residuals are noise.
+const REARRANGEMENTS: (usize, usize) = (3, 30);
 /// Persistence grows by one with each this many searches, up to the most. By then plain restarts
 /// have failed to agree, and longer searches pay better than more of them.
 const SEARCHES_PER_PERSISTENCE: usize = 8;
@@ -93,6 +98,7 @@ struct Point {
 enum Move {
     Redraw(Vec<usize>),
     Kick,
+    Rearrange,
 }
 
 /// What every move works with.
@@ -126,6 +132,35 @@ impl Explore {
         Self::new(entry, Vec::new())
     }
 
+    /// A search that builds a fresh fit, or redraws the terms of one that is handed to it.
+    pub fn scanning(entry: &Entry, problem: &Problem) -> Self {
+        let groups = if matches!(entry, Entry::From(_)) { problem.groups() } else { Vec::new() };
+        Self::new(entry, groups.into_iter().map(Move::Redraw).collect())
+    }
+
+    /// Runs to the end without touching the start's record, and returns the best values.
+    pub fn finish_apart(
+        self,
+        outer: &mut Evaluator,
+        stream: &mut Stream,
+    ) -> Result<Option<Vec<f64>>, Halt> {
+        Evaluator::apart(outer.problem.shortest(), &mut outer.meter, |evaluator| {
+            Ok(self.finish(evaluator, &mut Solver::default(), stream)?.map(|best| best.values))
+        })
+    }
+
+    /// Runs to the end, and takes the best point from the record.
+    pub fn finish(
+        mut self,
+        evaluator: &mut Evaluator,
+        solver: &mut Solver,
+        stream: &mut Stream,
+    ) -> Result<Option<Candidate>, Halt> {
+        let scanner = &mut Scanner::default();
+        while self.step(evaluator, solver, scanner, stream)?.is_continue() {}
+        Ok(evaluator.record.best.take())
+    }
+
     pub fn redrawing(entry: &Entry, problem: &Problem, precedent: Option<Precedent>) -> Self {
         let mut search = Self { examines: true, precedent, ..Self::new(entry, Vec::new()) };
         // The moves have been made on a sample of a long series.
@@ -133,6 +168,10 @@ impl Explore {
             return search;
         }
         let groups = problem.groups();
+        if problem.is_crowded() {
+            search.moves = vec![Move::Rearrange; REARRANGEMENTS.0 * groups.len()];
+            return search;
+        }
         let largest = groups.iter().map(Vec::len).max().unwrap_or(0);
         // Each run of a black box counts, and a plain restart is the cheapest way to a second opinion.
         if groups.len() == 1 && !problem.model.has_derivatives() && search.persistence == 1 {
@@ -193,6 +232,7 @@ impl Explore {
     ) -> Result<ControlFlow<()>, Halt> {
         let problem = evaluator.problem;
         let daring = if matches!(self.entry, Entry::Fresh(1..)) { DARING } else { 0.0 };
+        solver.is_rough = problem.is_crowded();
         let mut task = Task { evaluator, solver, scanner, stream, daring };
         if let Some(best) = self.best.clone().filter(|_| self.is_settled(problem)) {
             return self.conclude(&mut task, best);
@@ -206,6 +246,7 @@ impl Explore {
                 let redraw = Redraw::new(which, &all, draws, keep);
                 task.improve(&best.values, &Redraw { swept, rival: best.squares, ..redraw })?
             }
+            (Some(best), Some(Move::Rearrange)) => task.rearrange(best)?,
             (Some(best), _) => task.kick(best, &self.sensitivities, &all)?,
             (None, _) => {
                 task.build(&self.entry, self.failures, |which| self.draws(problem, which).0)?
@@ -234,7 +275,15 @@ impl Explore {
             {
                 self.failures = 0;
             }
-            (self.best, self.sensitivities) = (Some(point), task.solver.sensitivities().to_vec());
+            self.sensitivities = task.solver.sensitivities().to_vec();
+            // Moves among dozens of terms take long to run dry, and residuals that are noise call for few.
+            if matches!(self.moves.first(), Some(Move::Rearrange))
+                && Verdict::at(&point.values, task.evaluator, task.solver, task.scanner)?.is_clear()
+            {
+                self.failures =
+                    self.failures.max(self.moves.len().saturating_sub(REARRANGEMENTS.1));
+            }
+            self.best = Some(point);
         }
         let done = match self.best {
             Some(_) => self.is_settled(problem) && !self.examines,
@@ -285,7 +334,7 @@ impl Explore {
         {
             let squares =
                 task.solver.project(task.evaluator, &mut best.values, &task.all(), true)?;
-            task.evaluator.settle(&best.values, squares, task.solver.residual())?;
+            task.solver.settle(task.evaluator, &best.values, squares)?;
         }
         self.best = Some(best);
         if gained {
