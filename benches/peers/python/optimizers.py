@@ -90,8 +90,8 @@ def pycma(run, rng, attempt):
         strategy.tell(points, [run.mse(offset + scale * point) for point in points])
 
 
-def prewhitening(run, _rng, _attempt):
-    """Adds the residual's highest FFT peak as a term, refits all the terms, and repeats."""
+def prewhitening(run, _rng, attempt):
+    """Adds the residual's highest FFT peak as a term, takes Gauss-Newton steps, and repeats."""
     x, y, sines = run.model.x, run.observed, run.job["model"]
     size = fft.next_fast_len(8 * len(x), real=True)
     grid = np.fft.rfftfreq(size, (x[-1] - x[0]) / (len(x) - 1))
@@ -102,10 +102,12 @@ def prewhitening(run, _rng, _attempt):
         peak = band[np.argmax(np.abs(spectrum[band]))]
         phase = np.angle(spectrum[peak]) + TAU / 4 - TAU * grid[peak] * x[0]
         term = [2 * np.abs(spectrum[peak]) / len(x), grid[peak], phase % TAU]
-        start = np.append(values[0], np.column_stack([values[1:].reshape(3, -1), term]))
-        fit = optimize.least_squares(run.residuals, start, run.model.jacobian, method="lm")
-        values, residuals = fit.x, fit.fun
-    raise Stop(False)
+        values = np.append(values[0], np.column_stack([values[1:].reshape(3, -1), term]))
+        residuals = run.residuals(values)
+        for _ in range(3 + attempt):
+            slopes = run.model.jacobian(values)
+            values = values - np.linalg.solve(slopes.T @ slopes, slopes.T @ residuals)
+            residuals = run.residuals(values)
 
 
 OPTIMIZERS = [differential_evolution, dual_annealing, least_squares, marquardt, pycma, prewhitening]

@@ -7,15 +7,18 @@ use anyhow::Result;
 use formula::Formula;
 use metrics_core::{Backend, Metric, Target};
 use rand::{RngExt, SeedableRng};
-use rand_distr::StandardNormal;
+use rand_distr::{Binomial, Poisson, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use search::{Fit, Model, Stop};
+use search::{Fit, Likelihood, Model, Stop};
 use serde::{Deserialize, Serialize};
 
 use crate::isolated::peak_memory;
 
 /// The noise, as a share of the curve's standard deviation.
-const NOISE: f64 = 0.05;
+pub const NOISE: f64 = 0.05;
+/// Counts are out of this many trials, and outliers are this share of the rows.
+const TRIALS: u64 = 50;
+const OUTLIERS: f64 = 0.1;
 
 /// Short fits are repeated for this many seconds, and the best time is kept.
 const REPEAT_FOR: f64 = 0.05;
@@ -26,8 +29,10 @@ pub struct Curve {
     pub name: String,
     /// How many parameters the formula has.
     pub parameters: usize,
-    formula: String,
-    range: [f64; 2],
+    /// The formula, in `x`.
+    pub formula: String,
+    /// The first and last `x`.
+    pub range: [f64; 2],
     truth: Box<dyn Fn(f64) -> f64>,
 }
 
@@ -48,6 +53,10 @@ pub enum Twist {
     Backend(Backend),
     /// Another objective.
     Objective(Metric),
+    /// Noise of another kind, and its likelihood. The curve must be positive.
+    Noise(Likelihood),
+    /// So many threads, in place of one.
+    Threads(usize),
 }
 
 /// How one fit went.
@@ -61,7 +70,7 @@ pub struct Outcome {
     pub is_right: bool,
     /// Whether the time limit cut any stage short, or was passed.
     pub is_late: bool,
-    /// The process's peak memory in bytes, with the data and the benchmark's own copies of it.
+    /// The most bytes that the fit added to those of the data.
     pub memory: Option<f64>,
 }
 
@@ -110,10 +119,20 @@ impl Curve {
         })
     }
 
+    /// Sinusoids of known periods, so that the whole fit is linear.
+    pub fn harmonics(count: usize) -> Self {
+        let periods = String::from_iter((1..=count).map(|k| format!(", 360/{k}")));
+        let formula = (format!("c + waves(x{periods})"), 1 + 2 * count);
+        Self::new(format!("{count} harmonics"), formula, [0.0, 500.0], move |x| {
+            (1..=count).map(|k| k as f64).map(|k| (TAU * k * x / 360.0 + k).sin() / k).sum()
+        })
+    }
+
     /// Fits `rows` noisy points with no starts or bounds, searching for at most `limit`.
     pub fn fit(&self, rows: usize, twist: Twist, limit: Duration) -> Result<Outcome> {
-        let mut sample = self.sample(rows, twist);
+        let mut sample = self.sample(rows, twist)?;
         let held_out = if twist == Twist::Holdout { rows - rows / 5 } else { rows }..rows;
+        let before = peak_memory();
         let timed_fit = || -> Result<(f64, Fit)> {
             let began = Instant::now();
             let formula = Formula::parse(&self.formula)?;
@@ -128,12 +147,17 @@ impl Curve {
             let fit = match twist {
                 Twist::Weights => search.weights(&sample.weights).run()?,
                 Twist::Objective(metric) => search.objective(metric).run()?,
+                Twist::Noise(Likelihood::Binomial) => {
+                    search.weights(&sample.weights).likelihood(Likelihood::Binomial).run()?
+                }
+                Twist::Noise(likelihood) => search.likelihood(likelihood).run()?,
+                Twist::Threads(threads) => search.threads(threads).run()?,
                 _ => search.run()?,
             };
             Ok((began.elapsed().as_secs_f64(), fit))
         };
         let (mut seconds, fit) = timed_fit()?;
-        let memory = peak_memory();
+        let memory = peak_memory().zip(before).map(|(after, before)| after - before);
         for _ in 0..(REPEAT_FOR / seconds) as usize {
             seconds = seconds.min(timed_fit()?.0);
         }
@@ -146,12 +170,12 @@ impl Curve {
         Ok(Outcome { seconds, evaluations: fit.account.evaluations, is_right, is_late, memory })
     }
 
-    fn sample(&self, rows: usize, twist: Twist) -> Sample {
+    fn sample(&self, rows: usize, twist: Twist) -> Result<Sample> {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(rows as u64);
         let ([low, high], count) = (self.range, rows as f64);
         let share = |row| if twist == Twist::Uneven { rng.random() } else { row as f64 / count };
         let mut x = Vec::from_iter((0..rows).map(share).map(|share| low + (high - low) * share));
-        x.sort_by(f64::total_cmp);
+        x.sort_unstable_by(f64::total_cmp);
         let truth = Vec::from_iter(x.iter().map(|&x| (self.truth)(x)));
         let mean = truth.iter().sum::<f64>() / count;
         let spread = (truth.iter().map(|y| (y - mean).powi(2)).sum::<f64>() / count).sqrt();
@@ -161,12 +185,24 @@ impl Curve {
             if twist == Twist::Weights {
                 *weight = rng.random_range(0.1..10.0);
             }
-            *y += NOISE * spread * rng.sample::<f64, _>(StandardNormal) / weight.sqrt();
+            let normal = NOISE * rng.sample::<f64, _>(StandardNormal);
+            *y = match twist {
+                Twist::Noise(Likelihood::Poisson) => rng.sample(Poisson::new(*y)?),
+                Twist::Noise(Likelihood::Binomial) => {
+                    *weight = TRIALS as f64;
+                    rng.sample(Binomial::new(TRIALS, *y)?) as f64 / *weight
+                }
+                Twist::Noise(Likelihood::Proportional) => *y * (1.0 + normal),
+                Twist::Noise(_) if rng.random_bool(OUTLIERS) => {
+                    *y + spread * rng.random_range(-3.0..3.0)
+                }
+                _ => *y + normal * spread / weight.sqrt(),
+            };
             if twist == Twist::Gaps && (10 * row / rows == 4 || rng.random_bool(0.1)) {
                 *y = f64::NAN;
             }
         }
-        Sample { x, y, truth, weights }
+        Ok(Sample { x, y, truth, weights })
     }
 }
 

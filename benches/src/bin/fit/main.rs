@@ -1,7 +1,7 @@
 //! `cargo xtask bench fit`: formulas fitted from no starting values, beside other optimizers.
 
 mod evaluation;
-mod growth;
+mod long;
 mod nist;
 mod sines;
 mod threads;
@@ -20,9 +20,9 @@ struct Arguments {
     #[arg(long, value_delimiter = ',')]
     part: Vec<Part>,
 
-    /// For `growth`, which measures each fit in a process of its own.
-    #[arg(long, hide = true, num_args = 2, value_names = ["CURVE", "ROWS"])]
-    growth_case: Vec<usize>,
+    /// For `long` and `growth`, which measure each fit in a process of its own.
+    #[arg(long, hide = true, num_args = 3, value_names = ["CURVE", "ROWS", "THREADS"])]
+    long_case: Vec<usize>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -41,18 +41,24 @@ enum Part {
     Evaluation,
     /// Two threads against one. Needs --data.
     Threads,
-    /// Time and memory from 100,000 rows to a million.
+    /// From 2,000 rows to a million, beside SciPy and NumPy.
+    Long,
+    /// Ten million rows, two threads and memory.
     Growth,
 }
 
 fn main() -> Result<()> {
-    let Arguments { rules, part: parts, growth_case } = Arguments::parse();
-    if let [curve, rows] = growth_case[..] {
-        return growth::print_case(curve, rows);
+    let Arguments { rules, part: parts, long_case } = Arguments::parse();
+    if let [curve, rows, threads] = long_case[..] {
+        return long::print_case(curve, rows, threads);
     }
     let has_data = rules.flags.data.is_some();
     let by_default = |part: &Part| {
-        has_data || matches!(part, Part::Nist | Part::Local | Part::Evaluation | Part::Growth)
+        has_data
+            || matches!(
+                part,
+                Part::Nist | Part::Local | Part::Evaluation | Part::Long | Part::Growth
+            )
     };
     let all = Part::value_variants().iter().copied().filter(by_default).collect();
     let mut targets = Targets::default();
@@ -66,7 +72,8 @@ fn main() -> Result<()> {
             Part::Local => nist::time_local_fits(&rules, &mut targets),
             Part::Evaluation => evaluation::run(&mut targets),
             Part::Threads => threads::run(&rules, &mut targets),
-            Part::Growth => growth::run(&mut targets),
+            Part::Long => long::race(&rules.flags, &mut targets),
+            Part::Growth => long::growth(&mut targets),
         }?;
     }
     targets.finish(&rules.flags)

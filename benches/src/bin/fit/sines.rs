@@ -55,7 +55,7 @@ pub fn race_prewhitening(rules: &Rules, targets: &mut Targets) -> Result<()> {
             ensure!(theirs.share() == 1.0, "{name}: prewhitening missed the target");
             let [to_target, to_return] = [ours.median(), whole].map(|ours| theirs.median() / ours);
             targets.at_least(format!("{name}: speed to 1% over prewhitening"), to_target, 5.0);
-            targets.at_least(format!("{name}: speed to return over prewhitening"), to_return, 1.0);
+            targets.at_least(format!("{name}: speed to return over prewhitening"), to_return, 3.0);
         }
         table.row(
             [vec![name.clone(), duration(whole), ours.to_string()], field.cells(&ours)].concat(),

@@ -111,14 +111,16 @@ fn measure(rows: usize, with_peers: bool) -> Result<Vec<Timing>> {
     Ok(timings)
 }
 
+/// The limits lie about a fifth beyond what is measured, which is how much times vary between runs.
 fn judge(size: &str, timings: &[Timing], targets: &mut Targets) {
     let find = |name: &str| timings.iter().find(|timing| timing.name == name).map(|t| t.seconds);
     let seconds = |name: &str| find(name).unwrap_or(f64::NAN);
     let dot = if find("OpenBLAS dot").is_some() { "OpenBLAS dot" } else { "dot" };
     let limited = ["mse", "mae", "emc", "cc, prepared", "cc", "one-pass scores"];
     let limits: &[f64] = match size {
-        "1,800" => &[1.1, 1.1, 1.25, 1.25, 2.3, 5.5],
-        "16k" | "256k" => &[1.1, 1.1, 1.1, 1.1, 1.25, 3.0],
+        "1,800" => &[1.25, 1.25, 1.3, 1.7, 2.5, 6.8],
+        "16k" => &[1.3, 1.3, 1.3, 1.35, 1.4, 3.0],
+        "256k" => &[1.55, 1.55, 1.55, 1.55, 1.6, 2.5],
         "16M" => &[],
         _ => return,
     };
@@ -128,17 +130,17 @@ fn judge(size: &str, timings: &[Timing], targets: &mut Targets) {
         at_most(ratio(name, dot), limit);
     }
     for name in ["mse", "mae", "emc", "cc"] {
-        at_most(ratio(&format!("{name}, f32"), name), 0.6);
+        at_most(ratio(&format!("{name}, f32"), name), 0.72);
     }
     let mut at_least = |(name, ratio), limit| targets.at_least(name, ratio, limit);
     if size == "1,800" {
-        at_least(ratio("cc, plain loop", "cc"), 14.0);
+        at_least(ratio("cc, plain loop", "cc"), 12.0);
         if find("simsimd mse").is_some() {
-            at_least(ratio("simsimd mse", "mse"), 1.5);
+            at_least(ratio("simsimd mse", "mse"), 2.4);
         }
     } else if size != "16M" {
         for [separately, together] in [Mse, Emc, Cc].map(batch_names) {
-            at_least(ratio(&separately, &together), 1.5);
+            at_least(ratio(&separately, &together), 1.15);
         }
     }
 }

@@ -11,6 +11,13 @@ pub fn dose_response() -> Curve {
     })
 }
 
+/// A curve that rises from a fifth of `top` towards it.
+pub fn recovery(top: f64) -> Curve {
+    Curve::new("recovery", ("c - a*exp(-x/tau)", 3), [0.0, 60.0], move |x| {
+        top * (1.0 - 0.8 * (-x / 14.0).exp())
+    })
+}
+
 pub fn formulas() -> Vec<Curve> {
     let discharge = ("a*(x - h0)^b", 3);
     let planck = ("a/(x^5*(exp(b/x) - 1))", 2);
@@ -54,7 +61,7 @@ pub fn formulas() -> Vec<Curve> {
 pub fn families() -> Vec<Curve> {
     let sines = [1, 5, 16, 66].map(Curve::sines);
     let peaks = [1, 5, 16, 66].map(peaks);
-    let harmonics = [2, 24, 99].map(harmonics);
+    let harmonics = [2, 24, 99].map(Curve::harmonics);
     let networks = [2, 16, 66].map(network);
     sines.into_iter().chain(peaks).chain(harmonics).chain(networks).collect()
 }
@@ -69,15 +76,6 @@ fn peaks(count: usize) -> Curve {
             (900.0 + 500.0 * (1.7 * k).sin()) * (-z * z).exp()
         };
         40.0 + (0..count).map(|k| peak(k as f64)).sum::<f64>()
-    })
-}
-
-/// Sinusoids of known periods, so that the whole fit is linear.
-fn harmonics(count: usize) -> Curve {
-    let periods = String::from_iter((1..=count).map(|k| format!(", 360/{k}")));
-    let formula = (format!("c + waves(x{periods})"), 1 + 2 * count);
-    Curve::new(format!("{count} harmonics"), formula, [0.0, 500.0], move |x| {
-        (1..=count).map(|k| k as f64).map(|k| (TAU * k * x / 360.0 + k).sin() / k).sum()
     })
 }
 

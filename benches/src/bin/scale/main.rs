@@ -8,6 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use metrics_core::{Backend, Metric};
+use search::Likelihood;
 use stagefit_benches::problems::planted::{Curve, Outcome, Twist};
 use stagefit_benches::{Flags, Table, Targets, duration, isolated, print_header};
 
@@ -50,6 +51,8 @@ enum Part {
     Options,
     /// Each objective.
     Objectives,
+    /// Each kind of noise.
+    Noise,
 }
 
 struct Case {
@@ -141,6 +144,18 @@ impl Part {
                     twisted(curve, metric.name(), Twist::Objective(metric))
                 })
                 .collect(),
+            Self::Noise => {
+                let case = |likelihood: Likelihood| {
+                    let twist = if likelihood == Likelihood::Normal {
+                        Twist::Plain
+                    } else {
+                        Twist::Noise(likelihood)
+                    };
+                    let top = if likelihood == Likelihood::Binomial { 0.9 } else { 90.0 };
+                    twisted(curves::recovery(top), &likelihood.to_string(), twist)
+                };
+                Likelihood::ALL.map(case).into()
+            }
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Hard models written as formulas, timed to a target on one thread.
 
 use anyhow::{Context, Result};
-use search::Metric;
-use stagefit_benches::contest::{Cost, Peer, Rules, Runs, headings};
+use search::{Metric, Optimizer, Plan};
+use stagefit_benches::contest::{Cost, Peer, Rules, Runs, headings, median};
 use stagefit_benches::problems::Problem;
-use stagefit_benches::{Table, Targets};
+use stagefit_benches::{Table, Targets, duration, time_once};
 
 const SEEDS: u64 = 10;
 const NETWORK_RMSE: f64 = 0.058;
@@ -14,6 +14,53 @@ pub fn tidal(rules: &Rules, targets: &mut Targets) -> Result<()> {
         println!("### The planted tidal model\n\nMedian time to within 1% of the best MSE.\n");
         race(rules, &problem, &Peer::GENERAL, 30.0, targets)?;
     }
+    Ok(())
+}
+
+/// The stages of `--stages emc,cc,rmse`, with and without the default plan's check.
+pub fn emc_then_cc(rules: &Rules, targets: &mut Targets) -> Result<()> {
+    let mut table = Table::new([
+        "Problem",
+        "Checked",
+        "Time",
+        "Evaluations",
+        "Least CC",
+        "Seeds at the best fit",
+    ]);
+    for problem in rules.problems(&["sines_nino34"])? {
+        for is_checked in [true, false] {
+            let plan =
+                Plan::staged([Metric::Emc, Metric::Cc, Metric::Rmse], Optimizer::RandomDescent);
+            let (mut times, mut counts, mut least, mut best) = (Vec::new(), Vec::new(), 1f64, 0);
+            for seed in 0..SEEDS {
+                let plan = plan.clone().checked(is_checked);
+                let (seconds, fit) = time_once(|| {
+                    anyhow::Ok(problem.model()?.search().plan(plan).seed(seed).threads(1).run()?)
+                });
+                let fit = fit?;
+                times.push(seconds);
+                counts.push(fit.account.evaluations as f64);
+                least = least.min(fit.train.get(Metric::Cc)?);
+                best += u32::from(fit.train.get(Metric::Mse)? <= 1.0001 * problem.best_mse);
+            }
+            let (name, checked) = (&problem.name, if is_checked { "yes" } else { "no" });
+            let figures = [
+                duration(median(times)),
+                format!("{:.0}", median(counts)),
+                format!("{least:.6}"),
+                format!("{best}/{SEEDS}"),
+            ];
+            table.row([name.clone(), checked.into()].into_iter().chain(figures));
+            if is_checked {
+                targets.at_least(
+                    format!("{name}: seeds at the best fit by EMC"),
+                    best.into(),
+                    SEEDS as f64,
+                );
+            }
+        }
+    }
+    println!("### EMC, then CC\n\nMedians on one thread, from the formula's text.\n\n{table}");
     Ok(())
 }
 

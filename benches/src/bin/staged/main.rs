@@ -30,6 +30,8 @@ enum Part {
     Tidal,
     /// The share of seeds that fit the two hard tidal problems in time.
     Hard,
+    /// Time and CC of EMC, then CC, on six sinusoids.
+    Emc,
     /// Time to train the network.
     Network,
     /// Evaluations to calibrate the HYMOD simulator. Times nothing.
@@ -48,6 +50,7 @@ fn main() -> Result<()> {
         match part {
             Part::Tidal => formulas::tidal(&rules, &mut targets),
             Part::Hard => formulas::hard_tidal(&rules, &mut targets),
+            Part::Emc => formulas::emc_then_cc(&rules, &mut targets),
             Part::Network => formulas::network(&rules, &mut targets),
             Part::Hymod => closures::hymod(&rules, &mut targets),
             Part::Closures => closures::run(&rules, &mut targets),

@@ -69,6 +69,8 @@ enum Part {
     Hard,
     /// Problems from other projects' test sets. Needs --data.
     Outside,
+    /// Two diffraction patterns of 33 peaks. Needs --data.
+    Crowded,
 }
 
 impl Arguments {
@@ -81,7 +83,7 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     let by_default = |part: &Part| {
         arguments.flags.data.is_some()
-            || !matches!(part, Part::Hard | Part::Outside | Part::Reference)
+            || !matches!(part, Part::Hard | Part::Outside | Part::Crowded | Part::Reference)
     };
     let all = Part::value_variants().iter().copied().filter(by_default).collect();
     let mut targets = Targets::default();
@@ -103,6 +105,7 @@ fn main() -> Result<()> {
             Part::Surrogates => findings::surrogates(&arguments, &mut targets),
             Part::Choice => choice::run(&arguments, &mut targets),
             Part::Hard => published::run("hard", &arguments, &mut targets),
+            Part::Crowded => published::run("crowded", &arguments, &mut targets),
             Part::Outside => published::run("outside", &arguments, &mut targets),
         }?;
     }

@@ -13,8 +13,8 @@ use crate::Arguments;
 use crate::planted::Tally;
 
 const SEEDS: u64 = 10;
-/// Each of these fits takes seconds.
-const SEEDS_OF_TIDES: u64 = 3;
+/// For fits that take seconds.
+const FEW_SEEDS: u64 = 3;
 /// The share by which a right fit's sum of squares may exceed the best known.
 const SLACK: f64 = 1e-3;
 /// Nothing has solved this, so it is enough that a miss draws a warning.
@@ -33,15 +33,21 @@ struct Published {
 
 pub fn run(set: &str, arguments: &Arguments, targets: &mut Targets) -> Result<()> {
     let folder = arguments.flags.data.as_ref().context("this part needs --data")?;
-    let list = std::fs::read(folder.join(format!("problems/{set}.json")))?;
+    let is_hard = set == "hard";
+    let list = std::fs::read(folder.join(if is_hard {
+        "problems/hard.json"
+    } else {
+        "problems/outside.json"
+    }))?;
     let mut problems: Vec<Published> = serde_json::from_slice(&list)?;
-    // The diffraction patterns have dozens of peaks, and take minutes.
-    problems.retain(|problem| arguments.wants(&problem.name) && !problem.name.starts_with("DMN"));
-    let folder = &folder.join(if set == "outside" { "data/outside" } else { "" });
+    // The diffraction patterns have dozens of peaks, and are a set of their own.
+    let is_crowded = set == "crowded";
+    problems.retain(|own| arguments.wants(&own.name) && own.name.starts_with("DMN") == is_crowded);
+    let folder = &folder.join(if is_hard { "" } else { "data/outside" });
     let (mut table, mut missed, mut silent) = (Table::new(Tally::HEADINGS), 0, 0);
     for problem in &problems {
         let (name, mut tally) = (&problem.name, Tally::default());
-        for seed in 0..if name.starts_with("tidal") { SEEDS_OF_TIDES } else { SEEDS } {
+        for seed in 0..if is_crowded || name.starts_with("tidal") { FEW_SEEDS } else { SEEDS } {
             tally.add(name, seed, &problem.attempt(folder, seed), arguments.verbose);
         }
         table.row(tally.row(name));
