@@ -84,8 +84,8 @@ pub use method::Optimizer;
 pub use metrics_core::{self, Backend, Metric, Objective, Scores};
 pub use model::{
     Coefficient, CostModel, FnModel, Frequency, Groups, Instance, IntoModelResult, LANES, Lanes,
-    Model, ModelError, Parameter, Quantity, Scale, Sharing, Structure, Term, from_cost, from_fn,
-    from_simulator, row_by_row,
+    Model, ModelError, Parameter, Quantity, RowList, Scale, Sharing, Structure, Term, WINDOW,
+    from_cost, from_fn, from_simulator, row_by_row,
 };
 pub use noise::{Likelihood, Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};

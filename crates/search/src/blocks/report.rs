@@ -91,15 +91,15 @@ impl Report<'_> {
     pub fn fit(self) -> Result<Fit, Error> {
         let Self { parameters, values, series, predicted, squares, spare, backend, .. } = self;
         let ((data, held), likelihood) = (series.split(&series.segments)?, series.noise.likelihood);
-        let train = data.scores(&predicted, backend)?;
+        let train = data.all_scores(&predicted, backend)?;
         let mut warnings = Vec::new();
         let undefined =
-            held.iter().flat_map(|held| &held.rows).find(|&&row| !predicted[row].is_finite());
+            held.iter().flat_map(|held| held.rows.iter()).find(|&&row| !predicted[row].is_finite());
         warnings.extend(undefined.copied().map(Warning::UndefinedOnHoldout));
         let holdout = match held.as_ref().filter(|_| undefined.is_none()) {
             Some(held) => Some(Holdout {
-                scores: held.scores(&predicted, backend)?,
-                baseline: held.scores(&vec![data.mean; predicted.len()], backend)?,
+                scores: held.all_scores(&predicted, backend)?,
+                baseline: held.all_scores(&vec![data.mean; predicted.len()], backend)?,
             }),
             None => None,
         };
