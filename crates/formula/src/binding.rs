@@ -277,7 +277,7 @@ impl<'a> Binding<'a> {
         undefined.iter().for_each(|&row| (observed[row], fitted[row]) = (f64::NAN, false));
 
         let fitted = (0..rows).filter(|&row| fitted[row]).collect();
-        let inputs = columns.iter().map(|column| column.to_vec()).collect();
+        let inputs = columns.iter().map(|column| std::sync::Arc::new((*column).into())).collect();
         let has_order = self.formula.depends_on_row_order();
         let codes = names.len()..columns.len();
         let rows = Rows { inputs, codes, has_order, observed, fitted, undefined };

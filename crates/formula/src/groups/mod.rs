@@ -84,7 +84,7 @@ impl FormulaGroups<'_> {
     }
 
     fn rows_of(&self, rows: Range<usize>) -> Rows {
-        let inputs = Vec::from_iter(self.inputs.iter().map(|input| input[rows.clone()].to_vec()));
+        let inputs = Vec::from_iter(self.inputs.iter().map(|input| &input[rows.clone()]));
         let observed = self.observed[rows.clone()].to_vec();
         Rows {
             fitted: (0..rows.len()).filter(|&row| !observed[row].is_nan()).collect(),
@@ -93,7 +93,7 @@ impl FormulaGroups<'_> {
                 .collect(),
             codes: self.curve.rows.codes.clone(),
             has_order: false,
-            inputs,
+            inputs: inputs.into_iter().map(|input| std::sync::Arc::new(input.into())).collect(),
             observed,
         }
     }

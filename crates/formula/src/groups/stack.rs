@@ -60,12 +60,13 @@ impl Stack {
         let rows = &mut curve.rows;
         let mut has_value = vec![false; rows.observed.len()];
         rows.observed.fill(f64::NAN);
-        rows.fitted.clear();
+        let mut fitted = Vec::new();
         for (cell, range) in cells.iter().zip(&block.rows) {
             rows.observed[range.clone()].copy_from_slice(cell.observed());
-            rows.fitted.extend(cell.rows.fitted.iter().map(|row| range.start + row));
+            fitted.extend(cell.rows.fitted.iter().map(|row| range.start + row));
             range.clone().for_each(|row| has_value[row] = !cell.lacks_input(row - range.start));
         }
+        rows.fitted = fitted.into_iter().collect();
         rows.undefined = (0..has_value.len()).filter(|&row| !has_value[row]).collect();
         let (structure, visible) =
             (sharing.structure(&curve.structure, &parameters), curve.visible());
@@ -86,7 +87,7 @@ impl Stack {
     pub fn groups<'a>(&'a self, curve: &'a FormulaModel) -> FormulaGroups<'a> {
         FormulaGroups {
             curve,
-            inputs: curve.rows.inputs.iter().map(Vec::as_slice).collect(),
+            inputs: curve.rows.inputs.iter().map(|input| &input[..]).collect(),
             observed: self.visible[..].into(),
             rows: &self.rows,
             records: curve.rows.has_order.then_some(&self.cells),

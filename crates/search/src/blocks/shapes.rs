@@ -84,7 +84,7 @@ fn draw_for(
     let (rows, model) = (blocks.rows(group), blocks.groups.model(group..group + 1, &[])?);
     let used = Vec::from_iter((0..rows.len()).filter(|at| blocks.factor(rows.start + at) > 0.0));
     let observed = used.iter().map(|at| blocks.observed[rows.start + at]).collect();
-    let data = Arc::new(Data::new(used, observed, None));
+    let data = Arc::new(Data::new(used.into_iter().collect(), observed, None));
     let problem = Problem::new(&*model, rows.len(), Some(data), blocks.backend).ok()?;
     let mut which = [&problem.space.nonlinear[..], &blocks.roles.shapes].concat();
     which.sort_unstable();

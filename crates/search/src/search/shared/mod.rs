@@ -15,7 +15,7 @@ use crate::driver::{Account, Beginning};
 use crate::error::{Error, Failure};
 use crate::evaluation::Monitor;
 use crate::inference::{Fit, Intervals, Minimum, Warning};
-use crate::model::{Groups, Scale, Sharing};
+use crate::model::{Groups, RowList, Scale, Sharing};
 use crate::noise::{Likelihood, RowLoss};
 use crate::plan::Plan;
 use crate::problem::Series;
@@ -80,7 +80,7 @@ impl Search<'_> {
             .data
             .split(&self.data.segments)?
             .0
-            .scores(&shared.predict(&values)?, self.backend)?;
+            .all_scores(&shared.predict(&values)?, self.backend)?;
         let rmse = scores.get(Metric::Rmse).ok();
         Ok(Some(Minimum {
             values,
@@ -228,7 +228,7 @@ impl<'s> Shared<'s> {
     /// The caller's weights, as a single fit takes them.
     fn own_weights(&self) -> Option<Vec<f64>> {
         let noise = self.search.data.noise;
-        let rows = Vec::from_iter(
+        let rows = RowList::from_iter(
             (0..self.observed.len())
                 .filter(|&row| !self.observed[row].is_nan() && noise.weight(row) > 0.0),
         );
