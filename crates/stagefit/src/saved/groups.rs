@@ -252,9 +252,17 @@ impl SavedFit {
 struct Members<'f> {
     fit: &'f SavedFit,
     numbers: HashMap<Vec<&'f str>, usize>,
-    /// If the groups share parameters: their column, the names of those that each has its own of, and
-    /// the others.
-    shared: Option<((&'f String, &'f SavedIndex), Vec<String>, Vec<String>)>,
+        sharing: Option<Sharing<'f>>,
+}
+
+/// How groups share parameters.
+struct Sharing<'f> {
+    /// Their column's name in the formula.
+    apart: &'f String,
+    index: &'f SavedIndex,
+    /// The names of the parameters that each has its own of, up to the bracket, and of the others.
+    own: Vec<String>,
+    shared: Vec<String>,
 }
 
 impl<'f> Members<'f> {
@@ -262,7 +270,7 @@ impl<'f> Members<'f> {
         let Some((name, index)) = apart.filter(|_| !fit.has_groups()) else {
             let groups =
                 fit.groups.iter().map(|own| own.group.iter().map(String::as_str).collect());
-            return Ok(Self { fit, numbers: groups.zip(0..).collect(), shared: None });
+            return Ok(Self { fit, numbers: groups.zip(0..).collect(), sharing: None });
         };
         let fitted = fit.history.iter().flat_map(|own| {
             own.inputs.values().map(Vec::len).chain(own.clock.as_ref().map(|_| own.times.len()))
@@ -290,13 +298,13 @@ impl<'f> Members<'f> {
             .chain(formula.picked_names())
             .collect();
         let numbers = index.levels.iter().map(|level| vec![level.as_str()]).zip(0..).collect();
-        Ok(Self { fit, numbers, shared: Some(((name, index), own, shared)) })
+        Ok(Self { fit, numbers, sharing: Some(Sharing { apart: name, index, own, shared }) })
     }
 
     /// `None` if the fit has not seen the `group`, and `Some(None)` if it failed there.
     fn get(&self, group: &[&str]) -> Option<Option<Cow<'f, SavedFit>>> {
         let (fit, number) = (self.fit, self.numbers.get(group).copied()?);
-        let Some(((apart, index), own, shared)) = &self.shared else {
+        let Some(Sharing { apart, index, own, shared }) = &self.sharing else {
             return Some(fit.groups[number].fit.as_ref().map(Cow::Borrowed));
         };
         let (level, (first, end)) = (&index.levels[number], index.rows[number]);
