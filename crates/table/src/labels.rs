@@ -1,7 +1,10 @@
 //! The values of a column, as texts that name groups of rows.
 
-use std::collections::HashMap;
 use std::hash::Hash;
+
+use foldhash::HashMap;
+
+use crate::choice::DecimalMark;
 
 use crate::error::excerpt;
 use crate::note::list;
@@ -15,8 +18,6 @@ pub struct Labels {
 }
 
 /// The code of a row with no value. No table has this many rows.
-use crate::choice::DecimalMark;
-
 const MISSING: u32 = u32::MAX;
 
 impl Labels {
@@ -25,7 +26,7 @@ impl Labels {
         keys: impl Iterator<Item = Option<Key>>,
         name: impl Fn(Key) -> String,
     ) -> Self {
-        let (mut levels, mut known, mut last) = (Vec::new(), HashMap::new(), (None, MISSING));
+        let (mut levels, mut known, mut last) = (Vec::new(), HashMap::default(), (None, MISSING));
         let code = |key: Option<Key>| {
             // The rows of a group are often together, and then need no hashing.
             if key != last.0 {

@@ -216,9 +216,30 @@ impl<'a> Batch<'a> {
     /// Fills the normal equations of these `parameters`, and gives the sum of squares. That is
     /// infinite where the curve has no value.
     pub fn linearize(&mut self, parameters: &[usize]) -> Lane {
+        self.linearize_after(0, parameters)
+    }
+
+    /// Solves the sizes, and linearizes in a group's own parameters.
+    pub fn evaluate(&mut self) -> Lane {
+        let roles = &self.blocks.roles;
+        if !roles.sizes.is_empty() {
+            self.project();
+        }
+        // The columns of the sizes still hold, unless a phase has turned them.
+        self.linearize_after(
+            if roles.waves.is_empty() { roles.sizes.len() } else { 0 },
+            roles.own(),
+        )
+    }
+
+    fn linearize_after(&mut self, kept: usize, parameters: &[usize]) -> Lane {
         self.columns.resize((parameters.len() + 1) * self.len(), Lane::ZERO);
         self.send();
-        parameters.iter().enumerate().for_each(|(at, &index)| self.take(at, Some(index)));
+        parameters
+            .iter()
+            .enumerate()
+            .skip(kept)
+            .for_each(|(at, &index)| self.take(at, Some(index)));
         self.take(parameters.len(), None);
         self.evaluations += 1;
         self.blocks.backend.vectorize(

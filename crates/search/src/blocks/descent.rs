@@ -68,7 +68,7 @@ impl Descent {
     ) -> Rest {
         let roles = &batch.blocks.roles;
         let (own, sizes) = (roles.own(), roles.sizes.len());
-        let mut squares = evaluate(batch);
+        let mut squares = batch.evaluate();
         self.best.clone_from(&batch.values);
         self.normal.copy(&batch.normal);
         self.metric.clear();
@@ -112,7 +112,7 @@ impl Descent {
                 batch.confine(index, best[index] + goes_on.choose(step[at], Lane::ZERO));
             }
 
-            let reached = evaluate(batch);
+            let reached = batch.evaluate();
             let is_better = goes_on * Lane::test(|lane| reached[lane] < squares[lane]);
             let eased = Lane::of(|lane| {
                 let excess = 2.0 * (squares[lane] - reached[lane]) / expected[lane] - 1.0;
@@ -131,12 +131,4 @@ impl Descent {
             }
         }
     }
-}
-
-fn evaluate(batch: &mut Batch) -> Lane {
-    let roles = &batch.blocks.roles;
-    if !roles.sizes.is_empty() {
-        batch.project();
-    }
-    batch.linearize(roles.own())
 }

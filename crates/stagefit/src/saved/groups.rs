@@ -252,7 +252,7 @@ impl SavedFit {
 struct Members<'f> {
     fit: &'f SavedFit,
     numbers: HashMap<Vec<&'f str>, usize>,
-        sharing: Option<Sharing<'f>>,
+    sharing: Option<Sharing<'f>>,
 }
 
 /// How groups share parameters.
