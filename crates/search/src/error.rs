@@ -7,7 +7,7 @@ use crate::method::Optimizer;
 /// The most parameters that a model may have.
 pub const MAX_PARAMETERS: usize = 1024;
 /// The most threads that a search may ask for.
-pub const MAX_THREADS: usize = 1024;
+pub(crate) const MAX_THREADS: usize = 1024;
 
 /// A request that makes no sense, or a search that found nothing to return.
 ///

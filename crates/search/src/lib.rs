@@ -73,7 +73,7 @@ pub use blocks::{GroupFits, Outcome};
 pub use cancel::Cancel;
 pub use compare::{Compare, Comparison, PlanRuns, Quartiles, Run};
 pub use driver::{Account, Agreement, Check, Checkpoint, StageSummary};
-pub use error::{Error, Failure, Fatal, MAX_PARAMETERS, MAX_THREADS};
+pub use error::{Error, Failure, Fatal, MAX_PARAMETERS};
 pub use evaluation::Progress;
 pub use evidence::{Leftover, Pattern};
 pub use inference::{
@@ -91,7 +91,7 @@ pub use noise::{Likelihood, Loss, Noise};
 pub use plan::{MAX_STARTS, Plan, Stage};
 pub use problem::{Goal, Segments, Series};
 pub use rand::Rng;
-pub use search::{Cost, GroupSearch, Search};
+pub use search::{Cost, GroupSearch, Search, on_threads};
 pub use select::{LossFloor, Select};
 pub use stop::Stop;
 pub use surrogate::Surrogates;

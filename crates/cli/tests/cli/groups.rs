@@ -166,7 +166,7 @@ fn row_operators_stay_within_a_group() {
             format!(
                 "s{group},{t},{},{}",
                 rain[t],
-                if t == 0 { 99.0 } else { (group + 1) as f64 * rain[t - 1] }
+                if t == 0 { 2.5 } else { (group + 1) as f64 * rain[t - 1] }
             )
         })
     });

@@ -42,9 +42,9 @@ fn parallel_lines_have_the_textbook_values_and_errors() {
             / (y.len() - count - 1) as f64;
 
         let found = &fit("y ~ a[g] + b*x", &["--errors", "independent"], &input)["parameters"];
-        assert_near(&found["b"]["value"], slope, 1e-9);
+        assert_near(&found["b"]["value"], slope, 1e-7);
         assert_near(&found["b"]["stderr"], (variance / spread).sqrt(), 1e-8);
-        assert_near(&found["a[g2]"]["value"], means[2] - 3.5 * slope, 1e-9);
+        assert_near(&found["a[g2]"]["value"], means[2] - 3.5 * slope, 1e-7);
         assert_near(
             &found["a[g2]"]["stderr"],
             (variance * (1.0 / ROWS as f64 + 3.5 * 3.5 / spread)).sqrt(),

@@ -190,7 +190,7 @@ impl Fit {
         &mut self,
         parameters: &[Parameter],
         covariance: Covariance,
-        mut confidence: Confidence,
+        confidence: Confidence,
     ) {
         for (index, (estimate, parameter)) in self.parameters.iter_mut().zip(parameters).enumerate()
         {

@@ -131,10 +131,10 @@ impl Symmetries {
 fn put_in_order(batch: &mut Batch, terms: &[Vec<usize>], squares: Lane) {
     let (given, mut sorted) = (batch.values.clone(), Vec::from_iter(terms));
     for lane in 0..LANES {
-        let value = |index: usize| given[index][lane];
-        sorted.sort_by(|a, b| value(a[0]).total_cmp(&value(b[0])));
+        let values = Vec::from_iter(given.iter().map(|all| all[lane]));
+        sorted.sort_by(|a, b| values[a[0]].total_cmp(&values[b[0]]));
         for (&place, &source) in terms.iter().flatten().zip(sorted.iter().copied().flatten()) {
-            batch.values[place][lane] = value(source);
+            batch.values[place][lane] = values[source];
         }
     }
     let is_kept = keeps(batch, squares);

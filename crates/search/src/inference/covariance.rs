@@ -141,7 +141,7 @@ impl Confidence {
     }
 
     /// How many standard errors of this many degrees of `freedom` an interval reaches.
-    pub fn quantile(&mut self, freedom: f64) -> f64 {
+    pub fn quantile(&self, freedom: f64) -> f64 {
         /// Past this, the first term of t's expansion about the normal is exact to eight digits.
         const MANY: f64 = 1e4;
         // Eleven bits of the degrees are plenty, and keep whole numbers up to 2,048.
@@ -160,7 +160,7 @@ impl Confidence {
     }
 
     /// The interval about `value`.
-    pub fn interval(&mut self, value: f64, error: StandardError) -> (f64, f64) {
+    pub fn interval(&self, value: f64, error: StandardError) -> (f64, f64) {
         let reach = self.quantile(error.freedom) * error.size;
         (value - reach, value + reach)
     }
@@ -172,7 +172,7 @@ mod tests {
 
     #[test]
     fn quantiles_are_those_of_the_tables() {
-        let mut confidence = Confidence::new(0.95).unwrap();
+        let confidence = Confidence::new(0.95).unwrap();
         for (freedom, t) in
             [(1.0, 12.706205), (13.0, 2.160369), (1000.0, 1.962339), (KNOWN, 1.959964)]
         {

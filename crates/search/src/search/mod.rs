@@ -10,6 +10,7 @@ use std::time::Duration;
 
 pub use groups::GroupSearch;
 use metrics_core::Backend;
+pub use run::on_threads;
 
 use crate::cancel::Cancel;
 use crate::driver::{Beginning, Checkpoint};

@@ -160,16 +160,20 @@ impl<D> Search<'_, D> {
     ) -> Result<R, Error> {
         match self.threads {
             None | Some(0 | 1) => work(),
-            Some(threads) if threads == rayon::current_num_threads() => work(),
-            Some(threads @ 2..=MAX_THREADS) => {
-                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
-                pool.map_err(|error| Error::Threads(error.to_string()))?.install(work)
-            }
-            Some(threads) => {
-                Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")))
-            }
+            Some(threads) => on_threads(threads, work)?,
         }
     }
+}
+
+/// Runs `work` on a rayon pool of so many `threads`. With 0, that is the current pool.
+pub fn on_threads<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> Result<R, Error> {
+    if threads == 0 || threads == rayon::current_num_threads() {
+        return Ok(work());
+    } else if threads > MAX_THREADS {
+        return Err(Error::Threads(format!("{threads} is more than the limit of {MAX_THREADS}")));
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
+    Ok(pool.map_err(|error| Error::Threads(error.to_string()))?.install(work))
 }
 
 impl From<Found> for Minimum {

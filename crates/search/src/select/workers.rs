@@ -10,9 +10,7 @@ use super::ledger::{Ledger, Report, Task};
 use super::rules::Schedule;
 use super::{Fold, Progress, SelectError, Trial};
 use crate::cancel::Cancel;
-
-/// More threads than this would only exhaust the system.
-const MAX_THREADS: usize = 1024;
+use crate::error::MAX_THREADS;
 
 pub type Observer<'a> = Box<dyn FnMut(&Progress) + Send + 'a>;
 type LossOfSetting<'a> = dyn Fn(usize, &Trial<'_>) -> Result<f64, String> + Sync + 'a;

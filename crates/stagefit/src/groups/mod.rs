@@ -49,8 +49,9 @@ impl Job<'_, FitTask> {
         job.roles.by = columns.into_iter().map(Into::into).collect();
         self.task.level.map(confidence).transpose()?;
         let formula = [Formula::parse(&self.task.formula)?];
-        let mut groups =
-            job.on_long_table(&formula, |job| job.on_threads(|| job.fit_groups(&formula)))?;
+        let mut groups = job.on_long_table(&formula, |job| {
+            search::on_threads(job.threads, || job.fit_groups(&formula))?
+        })?;
         groups.seconds = began.elapsed().as_secs_f64();
         Ok(groups)
     }

@@ -7,11 +7,10 @@ mod wide;
 use std::time::Duration;
 
 pub use progress::Progress;
-use search::{Cancel, MAX_THREADS, Parameter, Search};
+use search::{Cancel, Parameter, Search};
 pub use staging::Staging;
 use table::{Dialect, Table};
 
-use crate::error::{Error, Result, ensure};
 use crate::problem::{Data, Order, Roles};
 
 /// A [`fit`](crate::fit()), [`select`](crate::select()) or [`compare`](crate::compare()), ready to run.
@@ -139,19 +138,6 @@ impl<'a, Task> Job<'a, Task> {
     /// How the result's notes and warnings write the options that they name.
     pub fn dialect(self, dialect: Dialect) -> Self {
         Self { dialect, ..self }
-    }
-
-    /// Runs `work` on a pool of the job's threads.
-    pub(crate) fn on_threads<R: Send>(&self, work: impl FnOnce() -> Result<R> + Send) -> Result<R> {
-        if self.threads == 0 || self.threads == rayon::current_num_threads() {
-            return work();
-        }
-        ensure!(
-            self.threads <= MAX_THREADS,
-            Error::option("threads", format!("is above the limit of {MAX_THREADS}"))
-        );
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        pool.map_err(|error| search::Error::Threads(error.to_string()))?.install(work)
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {

@@ -31,7 +31,7 @@ pub(super) fn fill(
     estimates: &mut [Estimate],
     meter: &mut Meter,
 ) -> Result<Intervals, Vec<f64>> {
-    let (problem, mut confidence) = (case.working, case.confidence.clone());
+    let (problem, confidence) = (case.working, case.confidence.clone());
     let (space, values) = (&problem.space, Vec::from_iter(estimates.iter().map(|own| own.value)));
     for &index in &space.free {
         let estimate = &mut estimates[index];
@@ -64,8 +64,8 @@ pub(super) fn fill(
     let profiled = Vec::from_iter(space.free.iter().copied().filter(is_profiled));
     // Errors are worth running late for, but refits are not.
     (meter.deadline, meter.cancellable) = (case.deadline, true);
-    let mut profile = |evaluator: &mut Evaluator| {
-        profiles(evaluator, errors, estimates, &values, &profiled, &mut confidence)
+    let profile = |evaluator: &mut Evaluator| {
+        profiles(evaluator, errors, estimates, &values, &profiled, &confidence)
     };
     let found = match case.loss {
         _ if profiled.is_empty() => Ok(Vec::new()),
@@ -85,7 +85,7 @@ pub(super) fn fill(
         return Ok(way);
     }
     let resample = |evaluator: &mut Evaluator| {
-        resampled(evaluator, errors, estimates, &values, case.seed, &mut confidence)
+        resampled(evaluator, errors, estimates, &values, case.seed, &confidence)
     };
     Ok(Evaluator::apart(problem, meter, resample).map_or(Intervals::Linear, |()| way))
 }
@@ -109,7 +109,7 @@ fn profiles(
     estimates: &[Estimate],
     values: &[f64],
     parameters: &[usize],
-    confidence: &mut Confidence,
+    confidence: &Confidence,
 ) -> Result<Vec<(f64, f64)>, Broken> {
     let (all, classical) = (evaluator.problem.all_terms(), &errors.classical);
     let solver = &mut Solver::default();
@@ -167,7 +167,7 @@ fn resampled(
     estimates: &mut [Estimate],
     values: &[f64],
     seed: u64,
-    confidence: &mut Confidence,
+    confidence: &Confidence,
 ) -> Result<(), Halt> {
     let moves =
         bootstrap::moves(evaluator, values, errors.draws(), |white| errors.colour(white), seed)?;
