@@ -22,26 +22,33 @@ const MISSING: u32 = u32::MAX;
 
 impl Labels {
     /// Labels for rows that have these keys, of which `name` writes each different one.
-    pub(crate) fn of<Key: Copy + Eq + Hash>(
+    pub(crate) fn of<Key: Copy + Ord + Hash>(
         keys: impl Iterator<Item = Option<Key>>,
         name: impl Fn(Key) -> String,
     ) -> Self {
-        let (mut levels, mut known, mut last) = (Vec::new(), HashMap::default(), (None, MISSING));
+        let (mut distinct, mut known) = (Vec::<Key>::new(), HashMap::default());
+        let mut find = |key: Key| {
+            // While the keys ascend, each is new, and none needs hashing.
+            let next = distinct.len() as u32;
+            let code = if known.is_empty() && distinct.last() < Some(&key) {
+                next
+            } else {
+                known.extend(distinct[known.len()..].iter().copied().zip(known.len() as u32..));
+                *known.entry(key).or_insert(next)
+            };
+            distinct.extend((code == next).then_some(key));
+            code
+        };
+        let mut last = (None, MISSING);
         let code = |key: Option<Key>| {
-            // The rows of a group are often together, and then need no hashing.
+            // The rows of a group are often together.
             if key != last.0 {
-                let code = |key| {
-                    *known.entry(key).or_insert_with(|| {
-                        levels.push(name(key));
-                        levels.len() as u32 - 1
-                    })
-                };
-                last = (key, key.map_or(MISSING, code));
+                last = (key, key.map_or(MISSING, &mut find));
             }
             last.1
         };
         let codes = keys.map(code).collect();
-        Self { levels, codes }
+        Self { levels: distinct.into_iter().map(name).collect(), codes }
     }
 
     /// The different texts, in the order of their first rows.

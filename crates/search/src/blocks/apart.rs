@@ -18,7 +18,7 @@ use crate::model::{LANES, Quantity};
 /// The effort of a search and of the polish after it: in the first wave, where a slow lane holds up
 /// fifteen that are done, and in later ones.
 const EFFORTS: [[Effort; 2]; 2] = [
-    [Effort { steps: 12, tolerance: 1e-4 }, Effort { steps: 12, tolerance: 1e-10 }],
+    [Effort { steps: 7, tolerance: 1e-4 }, Effort { steps: 8, tolerance: 1e-10 }],
     [Effort { steps: 24, tolerance: 1e-4 }, Effort { steps: 200, tolerance: 1e-11 }],
 ];
 /// Searches agree if their sums of squares differ by less than this share, well above a search's tolerance.

@@ -91,7 +91,7 @@ impl Job<'_, FitTask> {
             let row = data.rows.source(rows.start);
             columns.iter().map(move |own| own.get(row).unwrap_or_default().to_owned())
         };
-        let labels = Vec::from_iter(data.rows.groups().iter().flat_map(label));
+        let labels = Vec::from_par_iter(data.rows.groups().par_iter().flat_map_iter(label));
         let names = Vec::from_iter(by.iter().map(|column| column.name()));
         let failed = fits.iter().filter(|fit| fit.is_err()).count();
         let cancelled = fits.iter().filter(|fit| matches!(fit, Err(Error::Cancelled))).count();
