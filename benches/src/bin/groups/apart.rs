@@ -4,7 +4,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use serde::Deserialize;
 use stagefit::{Errors, Groups, Intervals, Metric};
-use stagefit_benches::problems::groups::{Design, Family, Planted};
+use stagefit_benches::problems::groups::{Design, Family, Planted, TUNED};
 use stagefit_benches::{Table, Targets, duration, peers, time_once};
 
 use crate::Arguments;
@@ -81,7 +81,8 @@ pub fn race<'f>(
                 name,
                 ratio,
                 match design {
-                    Design::Common => 2.0,
+                    Design::Common if TUNED.iter().any(|own| own.name == family.name) => 2.0,
+                    Design::Common => 1.0,
                     Design::Own => 1.0 / 3.0,
                     Design::ThirdFlat => 1.0,
                 },

@@ -146,3 +146,23 @@ fn fits_of_groups_that_were_saved_as_version_2_predict_the_same() {
         );
     }
 }
+
+#[test]
+fn each_groups_step_is_at_the_middle_of_its_gap() {
+    let input =
+        rows(40, |group, x, noise| 0.01 * noise + if x < height(group) { 1.0 } else { 3.0 });
+    let report = fit("y ~ if(x < t[g], a[g], b)", &[], &input);
+    for group in 1..40 {
+        assert_near(
+            &report["parameters"][format!("t[g{group}]")]["value"],
+            height(group).floor() + 0.5,
+            1e-6,
+        );
+    }
+    assert!(!report["warnings"].to_string().contains("cannot determine"), "{}", report["warnings"]);
+}
+
+#[test]
+fn too_many_groups_for_the_general_search_are_refused() {
+    assert_fit_fails(SHARED_RATE, &["--noise", "robust"], &decays(1100, 0.1), "1102 values in all");
+}

@@ -110,6 +110,9 @@ impl Shared<'_> {
                 let (whole, part) =
                     (&mut fit.parameters[self.sharing.place(index, group)], &own.parameters[index]);
                 (whole.false_alarm, whole.gap) = (part.false_alarm, part.gap);
+                let gap = part.gap.filter(|&(lo, hi)| (lo..=hi).contains(&whole.value));
+                let middle = gap.map(|(lo, hi)| lo.midpoint(hi)).filter(|own| own.is_finite());
+                whole.value = middle.unwrap_or(whole.value);
                 let is_faint = |warning: &Warning| matches!(warning, Warning::Faint { name, .. } if *name == part.name);
                 let chance = part.false_alarm.filter(|_| own.warnings.iter().any(is_faint));
                 fit.warnings.extend(

@@ -12,10 +12,10 @@ use super::Search;
 use super::groups::first_weights;
 use crate::blocks::{Blocks, Ending, Joint};
 use crate::driver::{Account, Beginning};
-use crate::error::{Error, Failure};
+use crate::error::{Error, Failure, MAX_PARAMETERS};
 use crate::evaluation::Monitor;
 use crate::inference::{Fit, Intervals, Minimum, Warning};
-use crate::model::{Groups, RowList, Scale, Sharing};
+use crate::model::{Groups, Parameter, RowList, Scale, Sharing};
 use crate::noise::{Likelihood, RowLoss};
 use crate::plan::Plan;
 use crate::problem::Series;
@@ -129,7 +129,7 @@ impl<'s> Shared<'s> {
     /// Whether the general search takes over from the block solver's fit.
     fn ends_densely(&self, ending: Ending) -> bool {
         let is_asked = self.search.intervals.is_some_and(|own| own != Intervals::Linear)
-            && self.search.model.parameters().len() <= crate::error::MAX_PARAMETERS;
+            && self.search.model.parameters().len() <= MAX_PARAMETERS;
         (self.is_small() || is_asked || !self.is_least_squares())
             && !matches!(ending.stop, Stop::Time | Stop::Cancelled)
     }
@@ -194,8 +194,12 @@ impl<'s> Shared<'s> {
     /// `None` if the groups have too many parameters of their own.
     fn solve(&self) -> Result<Option<Solved>, Error> {
         let (noise, parameters) = (self.search.data.noise, self.search.model.parameters());
-        if !self.is_least_squares() && parameters.len() > crate::error::MAX_PARAMETERS {
-            return Err(Error::TooManyParameters(parameters.len()));
+        if !self.is_least_squares() && parameters.len() > MAX_PARAMETERS {
+            return Err(Error::Plan(format!(
+                "the groups have {} values in all, and a fit with robust noise, an objective, or a shared step or \
+                 whole number takes at most {MAX_PARAMETERS}",
+                parameters.len()
+            )));
         }
         let weights = match noise.likelihood {
             Likelihood::Normal | Likelihood::Robust => self.own_weights(),
@@ -280,7 +284,7 @@ impl<'s> Shared<'s> {
     /// The whole model's values, with each phase within its turn.
     fn flatten(&self, by_group: &[Vec<f64>]) -> Vec<f64> {
         let parameters = self.search.model.parameters().iter().enumerate();
-        let value = |(place, parameter): (usize, &crate::model::Parameter)| {
+        let value = |(place, parameter): (usize, &Parameter)| {
             let ((index, groups), (lo, hi)) =
                 (self.sharing.origin(place), (parameter.lo, parameter.hi));
             match by_group[groups.start][index] {
