@@ -27,6 +27,8 @@ pub(crate) struct Scorer {
     passes: Vec<Pass>,
     /// Whether a start hands over its best point for the next goal, not for its own.
     pub looks_ahead: bool,
+    /// The cost of a perfect score on a goal that ignores scale, or else minus infinity.
+    pub perfect: f64,
     /// Costs at or below these end the stage and the search.
     stage_target: Option<f64>,
     search_target: Option<f64>,
@@ -55,6 +57,10 @@ impl Scorer {
         let mut scorer = Self {
             passes: Vec::new(),
             looks_ahead: goals.next.is_some(),
+            perfect: (goals.own.filter(|goal| goal.ignores_scale()))
+                .map_or(f64::NEG_INFINITY, |goal| {
+                    -goal.parts.iter().map(|part| part.weight).sum::<f64>()
+                }),
             stage_target: goals
                 .own
                 .zip(goals.stage_target)

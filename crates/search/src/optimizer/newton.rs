@@ -24,7 +24,10 @@ const DAMPING: f64 = 1e-4;
 /// the curvatures are measured again.
 const TRUSTED: f64 = 0.5;
 const LEAST_SHARE: f64 = 0.1;
-/// A goal that takes more steps than this, or more tries at one, is no parabola.
+/// Outliers inflate the errors that set the frame. So each time the steps settle it shrinks by this factor,
+/// until a finer one finds no more than one of its own standard errors.
+const FINER: f64 = 0.25;
+/// A goal that takes more steps than this is no parabola. A step that fails so many times is at a kink.
 const MOST_STEPS: usize = 30;
 const MOST_TRIES: usize = 6;
 
@@ -37,7 +40,12 @@ pub(crate) struct Newton {
     curvatures: Option<DMatrix<f64>>,
     damping: f64,
     steps: usize,
+    /// The cost at which the steps last settled.
+    settled: Option<f64>,
 }
+
+/// A goal's slopes and curvatures in the frame.
+type Parabola = (DVector<f64>, DMatrix<f64>);
 
 impl Newton {
     /// `None` unless the entry is a fit of a long series that determines every parameter.
@@ -62,6 +70,7 @@ impl Newton {
             curvatures: None,
             damping: DAMPING,
             steps: 0,
+            settled: None,
         }))
     }
 
@@ -91,8 +100,13 @@ impl Newton {
             if has_gained {
                 ((self.values, self.cost), self.steps) = (best, self.steps + 1);
             }
-            if is_within(if is_trusted { SETTLED.0 } else { SETTLED.1 }) {
+            // A spike can take EMC to 1, and nothing is left to gain there.
+            if (self.cost - evaluator.scorer.perfect).abs() <= typical * (SETTLED.1 / REACH).powi(2)
+            {
                 return Ok(Some(ControlFlow::Break(())));
+            }
+            if is_within(if is_trusted { SETTLED.0 } else { SETTLED.1 }) {
+                return Ok(Some(self.settle(curvatures, typical)));
             }
             self.damping *= if is_trusted { 0.1 } else { 10.0 };
             if has_gained {
@@ -100,14 +114,22 @@ impl Newton {
                 return Ok(Some(ControlFlow::Continue(())));
             }
         }
-        Ok(None)
+        Ok(Some(self.settle(curvatures, typical)))
     }
 
-    /// The goal's slopes and curvatures in the frame, if all the points for them have a cost.
-    fn differences(
-        &self,
-        evaluator: &mut Evaluator,
-    ) -> Result<Option<(DVector<f64>, DMatrix<f64>)>, Halt> {
+    /// Ends the search if this frame found little, and else goes on in a finer one.
+    fn settle(&mut self, curvatures: DMatrix<f64>, typical: f64) -> ControlFlow<()> {
+        let before = self.settled.replace(self.cost);
+        if before.is_some_and(|before| 2.0 * (before - self.cost) <= typical / (REACH * REACH)) {
+            return ControlFlow::Break(());
+        }
+        (self.curvatures, self.damping) = (Some(curvatures * FINER * FINER), DAMPING);
+        self.frame *= FINER;
+        ControlFlow::Continue(())
+    }
+
+    /// The parabola about the best point, if all the points for it have a cost.
+    fn differences(&self, evaluator: &mut Evaluator) -> Result<Option<Parabola>, Halt> {
         let count = self.frame.ncols();
         let mut rise = |moves: &[(usize, f64)]| {
             let mut step = DVector::zeros(count);

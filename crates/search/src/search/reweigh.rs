@@ -12,9 +12,10 @@ use super::Search;
 use crate::driver::{Beginning, Found};
 use crate::error::Error;
 use crate::evaluation::{Evaluator, Halt, Meter, Monitor};
+use crate::inference::examine;
 use crate::least_squares::{Change, Effort, Refit};
 use crate::noise::{Growth, Likelihood, RowLoss};
-use crate::optimizer::{likeliest, settle_scale};
+use crate::optimizer::{Findings, likeliest, settle_scale};
 use crate::plan::Limits;
 use crate::problem::{Data, Problem, Stream};
 use crate::stop::Stop;
@@ -172,11 +173,16 @@ impl Search<'_> {
                 predicted
             }
         };
+        let data = reweighed(data, loss, &predicted, RowLoss::weight);
+        // Weights from a sample that missed a feature make its noise look like a pattern.
+        let is_suspect = |own: &&mut Findings| begins_on_sample && own.verdict.leftover.is_some();
+        if let Some(findings) = found.findings.as_mut().filter(is_suspect) {
+            examine(&plain.with_some_rows(data.clone()), &mut found.values, findings, &mut spent);
+        }
         found.account.evaluations = spent.spent;
         if let Some(halt) = unsifted {
             found = cut_short(found, halt, &spent);
         }
-        let data = reweighed(data, loss, &predicted, RowLoss::weight);
         Ok((found, Some(Weighing { loss, data, growth })))
     }
 
