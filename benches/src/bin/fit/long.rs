@@ -14,7 +14,7 @@ const MILLION: usize = 1_000_000;
 const LENGTHS: [(usize, f64); 3] = [(2000, 2.0), (20_000, 2.0), (MILLION, 4.0)];
 const LIMIT: Duration = Duration::from_secs(60);
 /// Both sides keep the best of this many runs.
-const RUNS: usize = 2;
+const RUNS: usize = 3;
 const KNOWN_PERIODS: usize = 24;
 
 /// A curve, and its parameters' true values.

@@ -55,7 +55,8 @@ pub fn run(set: &str, arguments: &Arguments, targets: &mut Targets) -> Result<()
         silent += tally.wrong_in_silence;
     }
     println!("The {set} problems, on one thread:\n\n{table}");
-    targets.at_most(format!("{set} problems: missed, but for {UNSOLVED}"), missed as f64, 0.0);
+    let but = if is_hard { format!(", but for {UNSOLVED}") } else { String::new() };
+    targets.at_most(format!("{set} problems: missed{but}"), missed as f64, 0.0);
     targets.at_most(format!("{set} problems: wrong in silence"), silent as f64, 0.0);
     Ok(())
 }
