@@ -116,3 +116,30 @@ fn a_cancelled_selection_returns_the_best_that_had_finished() {
     );
     assert!((selection.fit.parameter("k").unwrap().value - 0.2).abs() < 0.005);
 }
+
+#[test]
+fn a_cancelled_run_keeps_the_groups_that_are_done() {
+    // The second count takes the way through the lanes.
+    for count in [20, 3000] {
+        let column = |of: fn(f64, f64) -> f64| {
+            Vec::from_iter((0..6 * count).map(|row| of((row / 6) as f64, (row % 6) as f64)))
+        };
+        let table = Table::from_columns([
+            ("g", column(|group, _| group)),
+            ("x", column(|_, x| x)),
+            ("y", column(|group, x| (1.0 + group) * (-0.5 * x).exp())),
+        ])
+        .unwrap();
+        let cancel = Cancel::default();
+        let stop = |_: &Progress| cancel.cancel();
+        let job =
+            stagefit::fit(&table, "y ~ a*exp(-k*x)").threads(1).cancel(&cancel).observer(&stop);
+        let groups = job.run_by(["g"]).unwrap();
+
+        let rates = Vec::from_iter(groups.iter().filter_map(|group| group.estimate("k")));
+        assert!(
+            (1..count).contains(&rates.len()) && rates.iter().all(|own| (own.0 - 0.5).abs() < 1e-9)
+        );
+        assert_eq!(groups.warnings[..], [Warning::GroupsCancelled { left: count - rates.len() }]);
+    }
+}

@@ -19,6 +19,8 @@ pub struct Labels {
 
 /// The code of a row with no value. No table has this many rows.
 const MISSING: u32 = u32::MAX;
+/// The decimal digits that an `f64` always keeps.
+const KEPT_DIGITS: usize = 15;
 
 impl Labels {
     /// Labels for rows that have these keys, of which `name` writes each different one.
@@ -141,7 +143,6 @@ impl Codes {
     /// Whether a number's text has a zero in front, or more digits than an `f64` keeps.
     #[inline]
     pub fn is_code(text: &[u8]) -> bool {
-        const KEPT_DIGITS: usize = 15;
         (text.len() > KEPT_DIGITS || matches!(text, [b'0', _, ..]))
             && text.iter().all(u8::is_ascii_digit)
     }
@@ -183,6 +184,19 @@ impl Codes {
     pub fn by_row(&self) -> impl Iterator<Item = Option<&[u8]>> {
         let mut codes = self.rows.iter().zip(self.cells.iter()).peekable();
         (0..).map(move |row| codes.next_if(|code| *code.0 == row).map(|code| code.1))
+    }
+
+    /// Two spellings of one number, among rows with these `values`.
+    pub fn of_one_number(&self, values: &[f64]) -> Option<[String; 2]> {
+        let (mut first, mut last) = (HashMap::default(), None);
+        let rows = values.iter().zip(self.by_row()).take_while(|_| !self.rows.is_empty());
+        // Codes that are longer than an `f64` keeps only seem to be one number.
+        let rows = rows.filter(|(value, _)| value.abs() < 10f64.powi(KEPT_DIGITS as i32));
+        rows.filter(|&row| last.replace(row) != Some(row)).find_map(|(value, code)| {
+            let earlier = *first.entry(value.to_bits()).or_insert(code);
+            let name = |code: Option<&[u8]>| code.map_or_else(|| value.to_string(), excerpt);
+            (earlier != code).then(|| [earlier, code].map(name))
+        })
     }
 
     pub fn has(&self, row: usize) -> bool {

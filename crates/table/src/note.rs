@@ -19,6 +19,8 @@ pub enum Note {
     CommentedRows { lines: Vec<usize> },
     /// A number, such as -99.99, was read as missing.
     FillValue { column: String, value: f64 },
+    /// Two names of groups, such as 0.5 and 0.50, are one number, and were kept apart.
+    SameNumber { column: String, names: [String; 2] },
     /// Times of day were counted on past midnight, first on this line.
     PastMidnight { column: String, line: usize },
     /// Times of day fall as they would at midnight, but were kept as written.
@@ -55,6 +57,10 @@ impl fmt::Display for Note {
             Self::FillValue { column, value } => {
                 write!(f, "{} in `{column}` was read as missing", fill_value(*value))
             }
+            Self::SameNumber { column, names: [a, b] } => write!(
+                f,
+                "`{a}` and `{b}` in `{column}` name two groups; write them alike if they are one"
+            ),
             Self::PastMidnight { column, line } => {
                 write!(f, "`{column}` is past midnight on line {line}, and its time runs on")
             }

@@ -131,6 +131,10 @@ fn names_stay_as_they_were_written() {
             .for_each(|at| assert_near(&groups[at]["parameters"]["k"]["value"], rate(at), 1e-8));
     }
     assert_eq!(labels(&by(DECAY, &[], &labelled(&["1.0", "2.0"]))), ["1", "2"]);
+    for (model, flags) in [(DECAY, &["--by", "g"][..]), ("y ~ a*exp(-k[g]*x)", &[])] {
+        let notes = fit(model, flags, &labelled(&["0.5", "1", "0.50"]))["notes"].to_string();
+        assert!(notes.contains("`0.5` and `0.50` in `g` name two groups"), "{notes}");
+    }
     assert_eq!(labels(&by(DECAY, &["--missing", "none"], &labelled(&["EU", "NA"]))), ["EU", "NA"]);
     let report = fit(DECAY, &["--by", "g"], &labelled(&["EU", "NA"]));
     assert!(report["notes"].to_string().contains("12 rows had no group"), "{report}");

@@ -7,6 +7,7 @@ use crate::column::Column;
 use crate::error::{Fault, excerpt};
 use crate::kind::Kind;
 use crate::labels::{Cells, Codes};
+use crate::note::Note;
 use crate::options::Options;
 
 pub struct ColumnBuilder<'a> {
@@ -244,6 +245,10 @@ impl<'a> ColumnBuilder<'a> {
             column.fault.get_or_insert(Fault::Text);
             (column.missing, column.cells) = (self.cells.missing(), self.cells);
         } else {
+            let names = self.is_label.then(|| self.codes.of_one_number(&self.values)).flatten();
+            column.notes = Vec::from_iter(
+                names.map(|names| Note::SameNumber { column: column.name(), names }),
+            );
             (column.values, column.codes) = (self.values, self.codes);
         }
         column
