@@ -20,7 +20,7 @@ const MOST_ROWS: usize = 4096;
 /// is the share that a sample of the groups must tell from it.
 const NOISIER: (f64, f64) = (0.06, 0.25);
 /// The log of the odds at which the noise is taken to be plain, and not to be. A wrong call of the second
-/// kind makes every group fifty times as slow.
+/// kind makes every group a hundred times as slow.
 const ODDS: (f64, f64) = (-3.0, 7.0);
 /// The most groups that are studied.
 const MOST_STUDIED: usize = 128;
