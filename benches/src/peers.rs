@@ -83,3 +83,9 @@ fn interpreter() -> Result<PathBuf> {
     }
     Ok(python)
 }
+
+/// Builds the `stagefit` command, which lands beside the running suite.
+pub fn build_command() -> Result<PathBuf> {
+    run(cargo().args(["build", "--quiet", "--release", "--package", "stagefit-cli"]))?;
+    Ok(env::current_exe()?.with_file_name(format!("stagefit{}", env::consts::EXE_SUFFIX)))
+}

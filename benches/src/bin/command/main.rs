@@ -6,14 +6,12 @@ mod published;
 mod score;
 mod select;
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use stagefit_benches::{Flags, Targets, peers, print_header};
 
 fn main() -> Result<()> {
     let flags = Flags::from_command_line();
-    let stagefit = build()?;
+    let stagefit = peers::build_command()?;
     print_header("The command");
     let mut targets = Targets::default();
     match &flags.data {
@@ -24,16 +22,4 @@ fn main() -> Result<()> {
     select::run(&stagefit, &mut targets)?;
     score::run(&stagefit, &flags, &mut targets)?;
     targets.finish(&flags)
-}
-
-/// Builds the command, which lands beside this suite.
-fn build() -> Result<PathBuf> {
-    peers::run(peers::cargo().args([
-        "build",
-        "--quiet",
-        "--release",
-        "--package",
-        "stagefit-cli",
-    ]))?;
-    Ok(std::env::current_exe()?.with_file_name(format!("stagefit{}", std::env::consts::EXE_SUFFIX)))
 }

@@ -8,17 +8,7 @@ use stagefit_benches::problems::groups::{ASIDE, Design};
 use stagefit_benches::{Table, duration, peers, time_once, workspace_root};
 
 pub fn run() -> Result<()> {
-    peers::run(peers::cargo().args([
-        "build",
-        "--quiet",
-        "--release",
-        "--package",
-        "stagefit-cli",
-    ]))?;
-    let (binary, folder) = (
-        std::env::current_exe()?.with_file_name("stagefit"),
-        workspace_root().join("target/groups"),
-    );
+    let (binary, folder) = (peers::build_command()?, workspace_root().join("target/groups"));
     std::fs::create_dir_all(&folder)?;
     let (family, mut table) =
         (ASIDE[1], Table::new(["Groups", "Terminal", "--table", "--json", "--out", "predict"]));

@@ -111,11 +111,7 @@ impl Report<'_> {
 
         let is_known = data.known_errors || likelihood.is_of_counts();
         let deviance = (likelihood != Likelihood::Normal).then(|| {
-            let loss = RowLoss::new(likelihood, data.len());
-            let root = |at: usize| {
-                loss.root(data.observed[at], predicted[data.rows[at]], data.weight(at)).0
-            };
-            (0..data.len()).map(|at| root(at).powi(2)).sum()
+            data.deviance_under(RowLoss::new(likelihood, data.len()), &data.among(&predicted))
         });
         let misfit = match likelihood {
             Likelihood::Normal if is_known => Some(squares),

@@ -44,11 +44,11 @@ pub(super) fn gather(
     meter: &mut Meter,
 ) -> Result<Statistics, Vec<f64>> {
     let (problem, data) = (case.working, case.working.data());
+    let squares = problem.backend.dot(&residuals.values, &residuals.values);
     // Studying a long series' noise takes longer than fitting it, and here would give no errors.
-    let is_futile = problem.has_windows() && !ending.has_errors && {
-        let squares = problem.backend.dot(&residuals.values, &residuals.values);
-        linear.promise(&residuals.values, None) * problem.spare_rows() > SETTLED * squares
-    };
+    let is_futile = problem.has_windows()
+        && !ending.has_errors
+        && linear.promise(&residuals.values, None) * problem.spare_rows() > SETTLED * squares;
     let is_studied = case.errors == Errors::Auto && !is_futile;
     let layouts = if is_studied { Layout::all(problem) } else { Vec::new() };
     let errors = Uncertainty::new(case, linear, residuals, &layouts);
@@ -77,9 +77,7 @@ pub(super) fn gather(
 
     // Where rounding is coarser than the noise, the least absolute errors stick to its grid.
     let is_stuck = residuals.loss == Loss::Absolute
-        && data.resolution().is_some_and(|step| {
-            data.rmse(problem.backend.dot(&residuals.values, &residuals.values)) < step
-        });
+        && data.resolution().is_some_and(|step| data.rmse(squares) < step);
     let has_errors = !is_stuck && (ending.has_errors || !is_above(SETTLED));
     // Terms that cancel lie on their way down a valley with no floor.
     let cancels = warnings.iter().any(|warning| matches!(warning, Warning::Cancelling(_)));
@@ -90,12 +88,11 @@ pub(super) fn gather(
     let intervals =
         has_errors.then(|| intervals::fill(case, &errors, is_settled, estimates, meter));
 
-    let squares = problem.backend.dot(&residuals.values, &residuals.values);
     let chi_square = data.known_errors.then(|| squares / data.unit.powi(2));
-    let deviance = case.loss.filter(|loss| loss.likelihood != Likelihood::Robust).map(|loss| {
-        let (data, rows) = (case.plain.data(), residuals.predicted.iter().enumerate());
-        rows.map(|(row, &own)| loss.root(data.observed[row], own, data.weight(row)).0.powi(2)).sum()
-    });
+    let deviance = case
+        .loss
+        .filter(|loss| loss.likelihood != Likelihood::Robust)
+        .map(|loss| case.plain.data().deviance_under(loss, &residuals.predicted));
     let misfit = match case.likelihood() {
         Likelihood::Robust => None,
         of_counts if of_counts.is_of_counts() => deviance,

@@ -9,7 +9,7 @@ use metrics_core::{AlignedVec, Backend, MetricSet, Pairs, Scores, Target};
 use super::segments::Segments;
 use crate::error::Error;
 use crate::model::RowList;
-use crate::noise::Noise;
+use crate::noise::{Noise, RowLoss};
 
 /// The observations that a [`Search`](crate::Search) fits a model to.
 #[derive(Clone, Debug)]
@@ -237,6 +237,13 @@ impl Data {
         backend: Backend,
     ) -> Result<Scores, metrics_core::Error> {
         self.scores(&self.among(predicted), MetricSet::ALL, backend)
+    }
+
+    /// The deviance under a `loss`, of a prediction of the packed rows.
+    pub fn deviance_under(&self, loss: RowLoss, predicted: &[f64]) -> f64 {
+        let root =
+            |(row, &own): (usize, &f64)| loss.root(self.observed[row], own, self.weight(row)).0;
+        predicted.iter().enumerate().map(|row| root(row).powi(2)).sum()
     }
 
     pub fn target(&self, packed: Range<usize>, backend: Backend) -> Result<Target, Error> {

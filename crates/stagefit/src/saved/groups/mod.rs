@@ -13,10 +13,10 @@ use members::Members;
 use part::Part;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use table::{Column, Dialect, Table};
+use table::{Column, Table};
 
 use super::{Prediction, SavedColumn, SavedFit, VERSIONS, damaged};
-use crate::advice::{Note, Remarks};
+use crate::advice::Note;
 use crate::error::{Error, Result};
 use crate::problem::{Partition, Rows};
 use crate::text::group_name;
@@ -95,27 +95,9 @@ impl SavedFit {
     /// Does `apply` to each group of the `table`'s rows with that group's fit, and joins the results.
     pub(super) fn in_groups<'a>(&self, table: &'a Table, apply: Apply) -> Result<Prediction<'a>> {
         if let Some(long) = self.made_long(table)? {
-            let Prediction {
-                values,
-                interval,
-                prediction_interval,
-                solved,
-                notes,
-                table,
-                columns,
-                labels,
-            } = self.in_groups(&long, apply)?;
-            let table = Cow::Owned(table.into_owned());
-            return Ok(Prediction {
-                values,
-                interval,
-                prediction_interval,
-                solved,
-                notes,
-                table,
-                columns,
-                labels,
-            });
+            let found = self.in_groups(&long, apply)?;
+            let table = Cow::Owned(Table::clone(&found.table));
+            return Ok(Part::from(found).on(table));
         }
         let apart = self.indexes.iter().find(|(_, own)| !own.rows.is_empty());
         let by = if self.has_groups() {
@@ -148,41 +130,23 @@ impl SavedFit {
         };
         let parts: Vec<Result<_>> = rows.groups().par_iter().map(part).collect();
 
-        let (mut whole, mut notes) = (Part::missing(table.rows()), Vec::new());
+        let mut whole = Part::missing(table.rows());
         for part in parts {
             match part? {
-                (rows, Some(part)) => whole.add(&rows, part, &mut notes),
+                (rows, Some(part)) => whole.add(&rows, part),
                 (rows, None) => Note::GroupFailed { rows: rows.len(), first: table.place(rows[0]) }
-                    .join(&mut notes),
+                    .join(&mut whole.notes),
             }
         }
         let grouped = rows.groups().last().map_or(0, |last| last.end);
         if grouped < rows.len() {
             Note::NoPrediction { rows: rows.len() - grouped, first: rows.place(grouped) }
-                .join(&mut notes);
+                .join(&mut whole.notes);
         }
-        let Part {
-            values,
-            bands: [interval, prediction_interval],
-            solved,
-            columns: mut shown,
-            mut labels,
-            ..
-        } = whole;
-        labels.extend(columns.iter().map(|own| own.number()));
-        shown.extend(&labels);
-        shown.sort_unstable();
-        shown.dedup();
-        let notes = Remarks::notes(notes, Dialect::PLAIN);
-        Ok(Prediction {
-            values,
-            interval,
-            prediction_interval,
-            solved,
-            notes,
-            table,
-            columns: shown,
-            labels,
-        })
+        whole.labels.extend(columns.iter().map(|own| own.number()));
+        whole.columns.extend(&whole.labels);
+        whole.columns.sort_unstable();
+        whole.columns.dedup();
+        Ok(whole.on(table))
     }
 }

@@ -1,13 +1,17 @@
 //! Joins the predictions for several groups' rows.
 
-use crate::advice::Note;
+use std::borrow::Cow;
+
+use table::{Dialect, Table};
+
+use crate::advice::{Note, Remarks};
 use crate::saved::{Band, Prediction};
 
 /// A [`Prediction`] without its table.
 pub(super) struct Part {
-    pub values: Vec<f64>,
-    pub bands: [Option<Band>; 2],
-    pub solved: Option<String>,
+    values: Vec<f64>,
+    bands: [Option<Band>; 2],
+    solved: Option<String>,
     pub notes: Vec<Note>,
     pub columns: Vec<usize>,
     pub labels: Vec<usize>,
@@ -36,8 +40,16 @@ impl Part {
         Self { values: vec![f64::NAN; rows], bands, solved, notes, columns, labels }
     }
 
+    /// The prediction that it is for the rows of a `table`.
+    pub fn on(self, table: Cow<'_, Table>) -> Prediction<'_> {
+        let Self { values, bands: [interval, prediction_interval], solved, notes, columns, labels } =
+            self;
+        let notes = Remarks::notes(notes, Dialect::PLAIN);
+        Prediction { values, interval, prediction_interval, solved, notes, table, columns, labels }
+    }
+
     /// Takes in a `part` that is of these `rows`.
-    pub fn add(&mut self, rows: &[usize], part: Self, notes: &mut Vec<Note>) {
+    pub fn add(&mut self, rows: &[usize], part: Self) {
         let spread = |all: &mut [f64], own: &[f64]| {
             rows.iter().zip(own).for_each(|(&row, &value)| all[row] = value)
         };
@@ -53,6 +65,6 @@ impl Part {
             spread(&mut all.upper, &own.upper);
         }
         (self.solved, self.columns, self.labels) = (part.solved, part.columns, part.labels);
-        part.notes.into_iter().for_each(|note| note.join(notes));
+        part.notes.into_iter().for_each(|note| note.join(&mut self.notes));
     }
 }
